@@ -1,0 +1,1 @@
+"""Repair the white balance, exposure and colour of photos."""
