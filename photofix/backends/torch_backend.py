@@ -1,0 +1,39 @@
+"""torch, on the CPU, CUDA or MPS."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from photofix.errors import PhotofixError
+from photofix.settings import Device
+
+
+def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, ...]]:
+    from photofix.networks.store import load_network
+
+    require(device)
+    network = load_network(path).to(device.value).eval()
+
+    @torch.inference_mode()
+    def run(*inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+        outputs = network(*(torch.tensor(array, device=device.value) for array in inputs))
+        return tuple(output.cpu().numpy() for output in (outputs if isinstance(outputs, tuple) else (outputs,)))
+
+    return run
+
+
+def require(device: Device) -> None:
+    if not is_available(device):
+        raise PhotofixError(
+            f"torch finds no {device} device", "check the driver and torch's build, or use --device cpu"
+        )
+
+
+def is_available(device: Device) -> bool:
+    return torch.get_device_module(device.value).is_available()
+
+
+def device_name(device: Device) -> str:
+    return torch.cuda.get_device_name() if device == Device.CUDA else "Apple GPU"
