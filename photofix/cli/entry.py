@@ -1,0 +1,43 @@
+"""The one place where errors become messages and exit codes."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from photofix.cli.app import app
+from photofix.cli.console import say
+from photofix.errors import PhotofixError, UsageError
+from photofix.extras import EXTRA_OF_MODULE, missing_extra
+
+FAILED, WRONG_USAGE = 1, 2
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run one command line and return its exit code. PHOTOFIX_TRACEBACK=1 lets errors through, for debugging."""
+    try:
+        return app(arguments, prog_name="photofix", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        if message := error.format_message():  # empty when the help has been shown in its place
+            context = getattr(error, "ctx", None)
+            say(f"error: {message} (see `{context.command_path if context else 'photofix'} --help`)")
+        return error.exit_code
+    except (PhotofixError, OSError, ModuleNotFoundError) as error:
+        if os.environ.get("PHOTOFIX_TRACEBACK"):
+            raise
+        say(f"error: {_explain(error, sys.argv[1:] if arguments is None else arguments)}")
+        return WRONG_USAGE if isinstance(error, UsageError) else FAILED
+
+
+def _explain(error: Exception, arguments: Sequence[str]) -> Exception:
+    if isinstance(error, ModuleNotFoundError) and (extra := EXTRA_OF_MODULE.get((error.name or "").split(".")[0])):
+        return missing_extra("this command", "train" if arguments[0] in ("train", "eval") else extra)
+    if isinstance(error, OSError) and error.strerror:
+        return PhotofixError(error.strerror.lower(), path=error.filename)
+    return error
+
+
+def main() -> None:
+    """The console script."""
+    sys.exit(run())
