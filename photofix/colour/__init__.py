@@ -1,0 +1,1 @@
+"""Colour maths: transfer curves, RGB spaces, ICC profiles and illuminants."""
