@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from photofix.cli.train_exposure import train_exposure
+
 app = typer.Typer(
     help="Repair the white balance, exposure and colour of photos.",
     no_args_is_help=True,
@@ -31,5 +33,6 @@ def _options(
     pass
 
 
+train.command("exposure")(train_exposure)
 app.add_typer(train, name="train", rich_help_panel="Networks")
 app.add_typer(evaluate, name="eval", rich_help_panel="Networks")

@@ -1,0 +1,88 @@
+"""`photofix train exposure`."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from photofix.cli import training
+from photofix.cli.console import say
+from photofix.errors import UsageError
+from photofix.settings import Device
+from photofix.training.exposure.presets import FINE_TUNING, RECIPES, Preset, Wiring
+from photofix.training.exposure.scenes import Found, find_scenes
+from photofix.weights_folder import SHIPPED, find_weights
+
+LEFTOVERS_NAMED = 10
+
+Data = Annotated[list[Path], typer.Argument(help="Folders of good photos, brackets or pairs; LCDP, MSEC or SICE.")]
+References = Annotated[Path | None, typer.Option(help="DATA holds inputs, and this folder their references.")]
+
+
+def report_leftovers(found: Found) -> None:
+    for path in found.leftovers[:LEFTOVERS_NAMED]:
+        say(f"left out: {path}: nothing of its name to pair it with")
+    if len(found.leftovers) > LEFTOVERS_NAMED:
+        say(f"left out: {len(found.leftovers) - LEFTOVERS_NAMED} more without a partner")
+
+
+def train_exposure(
+    data: Data,
+    output: training.OutputFolder,
+    references: References = None,
+    validate_on: Annotated[list[Path] | None, typer.Option(help="A folder to validate on. May be repeated.")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="shipped|DIR", help="Fine-tune these weights.")] = None,
+    preset: Annotated[Preset, typer.Option(help="Our recipe, or the paper's.")] = Preset.PHOTOFIX,
+    wiring: Annotated[Wiring | None, typer.Option(help="Another network than the preset's.")] = None,
+    steps: training.Steps = None,
+    minutes: training.Minutes = None,
+    batch_size: training.BatchSize = None,
+    learning_rate: training.LearningRate = None,
+    seed: training.Seed = 0,
+    device: training.TrainingDevice = Device.AUTO,
+) -> None:
+    """Train the exposure network, or teach the shipped one your look.
+
+    Example: photofix train exposure before/ --references after/ --from shipped -o my-look
+    """
+    if start is not None and wiring is not None:
+        raise UsageError("--from brings its own wiring", "leave out --wiring")
+    recipe = FINE_TUNING if start is not None and preset is Preset.PHOTOFIX else RECIPES[preset]
+    recipe = replace(
+        recipe,
+        wiring=wiring or recipe.wiring,
+        steps=recipe.steps if steps is None else steps,
+        batch_size=batch_size or recipe.batch_size,
+        learning_rate=learning_rate or recipe.learning_rate,
+    )
+    start_folder = SHIPPED if start == "shipped" else Path(start or "")
+    weights = None if start is None else find_weights("exposure", ".safetensors", start_folder)
+    checkpoint = output / "exposure.checkpoint"
+    training.check_output(output, "exposure", checkpoint)
+    found, validation = find_scenes(data, references), find_scenes(validate_on or [])
+
+    import torch
+
+    from photofix.training.export import export
+    from photofix.training.exposure.task import ExposureTask, divide, starting_network
+    from photofix.training.loop import Schedule, process_rank, train, training_device
+
+    place = training_device(device)
+    scenes = divide(found.scenes, validation.scenes)
+    leads = process_rank() == 0
+    if leads:
+        report_leftovers(found)
+        report_leftovers(validation)
+        kinds = ", ".join(f"{kind.name.lower()} {n}" for kind, n in Counter(s.kind for s in scenes[0]).items())
+        say(f"Scenes to train on: {kinds}. To validate on: {len(scenes[1])}. Device: {place}.")
+
+    torch.manual_seed(seed)
+    task = ExposureTask(starting_network(recipe.wiring, weights), recipe, scenes, place, say)
+    schedule = Schedule(recipe.steps, recipe.learning_rate, minutes, recipe.weight_decay, seed)
+    with training.training_progress() as report:
+        network = train(task, schedule, checkpoint, place, report)
+    if leads:
+        difference = export(network, "exposure", output, [task.example()])
+        say(f"Use with --weights {output} (ONNX and torch agree to {difference:.0e}).")

@@ -1,0 +1,1 @@
+"""The networks, in torch. Pictures are (N, C, H, W) float32."""

@@ -1,0 +1,1 @@
+"""CSEC: Li, Xu, Hancke and Lau, "Color Shift Estimation-and-Correction for Image Enhancement", CVPR 2024."""

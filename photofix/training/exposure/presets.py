@@ -1,0 +1,37 @@
+"""The recipes that `photofix train exposure` offers. Imports nothing heavy."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Preset(StrEnum):
+    PHOTOFIX = "photofix"
+    PAPER = "paper"
+
+
+class Wiring(StrEnum):
+    PHOTOFIX = "photofix"
+    NO_COSE = "no-cose"
+    NO_COMO = "no-como"
+    PAPER = "paper"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    wiring: Wiring
+    steps: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    side: int  # of a training picture
+    spoiling: bool  # False: pairs alone, as they are
+    ssim_weight: float
+    vgg_weight: float
+
+
+RECIPES = {
+    Preset.PHOTOFIX: Recipe(Wiring.PHOTOFIX, 6000, 64, 2e-3, 0.05, 192, True, 0.25, 0.0),
+    # Batch, rate and loss are those of the authors' code; the length is 1,000 passes over LCDP.
+    Preset.PAPER: Recipe(Wiring.PAPER, 88_000, 16, 1e-4, 0.0, 256, False, 1.0, 0.01),
+}
+FINE_TUNING = Recipe(Wiring.PHOTOFIX, 300, 8, 5e-4, 0.0, 192, True, 0.25, 0.0)

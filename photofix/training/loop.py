@@ -1,0 +1,170 @@
+"""The one training loop: a step or time budget, seeds, averaged weights, resuming, mixed precision, torchrun."""
+
+import copy
+import math
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from photofix.errors import PhotofixError, UsageError
+from photofix.training.checkpoint import RunState
+
+CHECKPOINT_SECONDS = 60
+WARM_UP = 0.03  # share of the run
+AVERAGE_DECAY = 0.998
+
+
+class Task(nn.Module):
+    """What is learned. Parameters and buffers are checkpointed, so keep data in plain attributes."""
+
+    network: nn.Module
+    recipe: str  # the data and settings in words: a checkpoint resumes only the same recipe
+
+    def forward(self, step: int) -> Tensor:
+        """Draw a batch with torch's global generator, which is seeded for each step and process, and give its loss.
+
+        On a GPU this runs under bfloat16 autocast.
+        """
+        raise NotImplementedError
+
+    def validate(self, network: nn.Module) -> dict[str, float]:
+        """Scores of `network`, which is in evaluation mode, on held-out data."""
+        raise NotImplementedError
+
+    def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
+        """Parameters, each group with its multiple of the learning rate."""
+        return [([parameter for parameter in self.parameters() if parameter.requires_grad], 1.0)]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The run ends, with its learning rate annealed, at `steps` or after `minutes`, whichever is first."""
+
+    steps: int
+    learning_rate: float
+    minutes: float | None = None
+    weight_decay: float = 0.01
+    seed: int = 0
+    validations: int = 5
+
+    def share_done(self, step: int, seconds: float) -> float:
+        by_time = 0.0 if self.minutes is None else seconds / max(60 * self.minutes, 1e-9)
+        return min(1.0, max(step / self.steps, by_time)) if self.steps else 1.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    step: int
+    seconds: float
+    share_done: float
+    loss: float
+    scores: dict[str, float] = field(default_factory=dict)  # filled after a validation
+
+
+def training_device(name: str) -> torch.device:
+    """The device for `auto`, `cpu`, `cuda` or `mps`; under torchrun, this process's own GPU."""
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "auto":
+        name = "cuda" if available["cuda"] else "cpu"
+    if not available[name]:
+        raise UsageError(f"torch finds no {name} device", "check the driver and torch's build, or use --device cpu")
+    return torch.device(name, int(os.environ.get("LOCAL_RANK", 0))) if name == "cuda" else torch.device(name)
+
+
+def process_rank() -> int:
+    """0, except in torchrun's further processes, which neither print nor write."""
+    return int(os.environ.get("RANK", 0))
+
+
+def train(
+    task: Task, schedule: Schedule, checkpoint: Path, device: torch.device, report: Callable[[Progress], None]
+) -> nn.Module:
+    """Run or resume `task`, and return the running average of its network's weights, in evaluation mode."""
+    task.to(device).train()
+    average = copy.deepcopy(task.network).eval().requires_grad_(False)
+    groups = [{"params": parameters, "scale": scale} for parameters, scale in task.parameter_groups()]
+    on_gpu = device.type == "cuda"
+    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=on_gpu)
+    state = RunState(nn.ModuleDict({"task": task, "average": average}), optimiser, f"{task.recipe}; {schedule.seed}")
+    if checkpoint.exists():
+        state.restore(checkpoint)
+    leads = process_rank() == 0
+
+    with _shared_between_processes(task, device) as model:
+        started, saved, reported = time.monotonic() - state.seconds, state.seconds, state.seconds
+        done = schedule.share_done(state.step, state.seconds)
+        losses: list[Tensor] = []
+        while done < 1:
+            _seed(schedule.seed, state.step)
+            rate = schedule.learning_rate * min(1, done / WARM_UP + 0.05) * (1 + math.cos(math.pi * done)) / 2
+            for group in optimiser.param_groups:
+                group["lr"] = rate * group["scale"]
+            with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
+                loss = model(state.step)
+            optimiser.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(task.parameters(), 1.0)
+            optimiser.step()
+            losses.append(loss.detach())
+            state.step += 1
+            _update_average(average, task.network, min(AVERAGE_DECAY, state.step / (state.step + 9)))
+
+            state.seconds = _leaders_value(time.monotonic() - started, device)
+            before, done = done, schedule.share_done(state.step, state.seconds)
+            validating = int(done * schedule.validations) > int(before * schedule.validations)
+            if validating or state.seconds > reported + 1:  # reading the loss waits for the GPU, so it is done rarely
+                mean_loss, losses, reported = float(torch.stack(losses).mean()), [], state.seconds
+                if not math.isfinite(mean_loss):
+                    raise PhotofixError(f"training diverged at step {state.step}", "lower --learning-rate")
+                if leads and (validating or state.seconds > saved + CHECKPOINT_SECONDS):
+                    state.save(checkpoint)
+                    saved = state.seconds
+                if leads:
+                    with torch.no_grad():
+                        scores = task.validate(average) if validating else {}
+                    report(Progress(state.step, state.seconds, done, mean_loss, scores))
+    return average
+
+
+def _seed(seed: int, step: int) -> None:
+    """A step's randomness depends on nothing before it, so a resumed run repeats an unbroken one."""
+    torch.manual_seed(int(np.random.SeedSequence([seed, step, process_rank()]).generate_state(1)[0]))
+
+
+@torch.no_grad()
+def _update_average(average: nn.Module, network: nn.Module, decay: float) -> None:
+    pairs = zip((*average.parameters(), *average.buffers()), (*network.parameters(), *network.buffers()), strict=True)
+    old, new = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
+    torch._foreach_lerp_(old, new, 1 - decay)
+
+
+def _leaders_value(value: float, device: torch.device) -> float:
+    """The first process's clock, so that all agree on the learning rate and on the last step."""
+    if not distributed.is_initialized():
+        return value
+    shared = torch.tensor(value, device=device)
+    distributed.broadcast(shared, 0)
+    return float(shared)
+
+
+@contextmanager
+def _shared_between_processes(task: Task, device: torch.device) -> Iterator[Any]:
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    if not distributed.is_torchelastic_launched():
+        yield task
+        return
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield DistributedDataParallel(task, broadcast_buffers=False)
+    finally:
+        distributed.destroy_process_group()
