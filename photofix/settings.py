@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from photofix.errors import UsageError
-from photofix.files.formats import Format
+from photofix.files.formats import DEFAULT_MAX_MEGAPIXELS, Format
 
 MAX_STRENGTH = 2.0
 KELVIN_RANGE = (1500.0, 25000.0)
@@ -115,7 +115,7 @@ class Output:
     quality: int | None = None  # 1 to 100; None: no worse than the input
     strip_metadata: bool = False
     overwrite: bool = False
-    max_megapixels: float = 500
+    max_megapixels: float = DEFAULT_MAX_MEGAPIXELS
 
     def __post_init__(self) -> None:
         if self.quality is not None and not 1 <= self.quality <= 100:

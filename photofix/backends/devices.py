@@ -1,14 +1,15 @@
 """Settle `--backend` and `--device` into what will really be used. Imports no back end until it must."""
 
 from dataclasses import replace
-from importlib import metadata
 from importlib.util import find_spec
+from shutil import which
 
-from photofix.errors import PhotofixError
-from photofix.settings import Backend, Device, Runtime
+from photofix.extras import missing_extra
+from photofix.settings import Backend, Device, Runtime, available_cores
 
-TORCH_INSTALL = "in the photofix checkout, run: pip install '.[torch]'"
 ONNX_GPU_INSTALL = "run: pip uninstall -y onnxruntime onnxruntime-gpu && pip install 'onnxruntime-gpu[cuda,cudnn]'"
+
+_PHOTOS_A_CORE_FOR_CUDA = 50
 
 
 def settle(runtime: Runtime) -> Runtime:
@@ -18,14 +19,32 @@ def settle(runtime: Runtime) -> Runtime:
     if backend == Backend.AUTO:
         onnx_can = device == Device.CPU or (device == Device.CUDA and installed_version("onnxruntime-gpu"))
         backend = Backend.ONNX if onnx_can else Backend.TORCH
-    if backend == Backend.TORCH and find_spec("torch") is None:
+    if backend == Backend.TORCH and not torch_is_installed():
         wanted = "--backend torch" if runtime.backend == Backend.TORCH else f"--device {device}"
-        raise PhotofixError(f"{wanted} needs torch, which is not installed", TORCH_INSTALL)
+        raise missing_extra(wanted, "torch")
     return replace(runtime, device=device, backend=backend)
 
 
+def for_batch(runtime: Runtime, photo_count: int) -> Runtime:
+    """`runtime`, with `--device auto` turned into CUDA if there is one and the job is long enough to repay starting it."""
+    worthwhile = photo_count >= _PHOTOS_A_CORE_FOR_CUDA * available_cores()
+    if runtime.device != Device.AUTO or runtime.backend == Backend.ONNX or not worthwhile:
+        return runtime
+    if which("nvidia-smi") is None or not torch_is_installed():  # spares other machines the import of torch
+        return runtime
+    from photofix.backends.torch_backend import is_available
+
+    return replace(runtime, device=Device.CUDA) if is_available(Device.CUDA) else runtime
+
+
 def installed_version(distribution: str) -> str | None:
+    from importlib import metadata  # slow to import, and the CPU never needs it
+
     try:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:
         return None
+
+
+def torch_is_installed() -> bool:
+    return find_spec("torch") is not None

@@ -1,0 +1,80 @@
+"""The rendering kernels on the CPU. Each is one or two passes of OpenCV or NumPy, which release the GIL."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+from numpy.typing import DTypeLike
+
+
+class OpenCVKernels:
+    """See `Kernels`."""
+
+    tile_pixels = 100_000  # small enough to stay in the cache, large enough that threads seldom wait for the GIL
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)  # the tiles already fill the cores
+        try:
+            yield
+        finally:
+            cv2.setNumThreads(threads)
+
+    def upload(self, array: np.ndarray) -> np.ndarray:
+        return array
+
+    def download(self, tile: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+        return tile
+
+    def lookup(self, tile: np.ndarray, table: np.ndarray) -> np.ndarray:
+        return cv2.LUT(tile, table[None])
+
+    def transform(self, tile: np.ndarray, matrix: np.ndarray, whole: bool = False) -> np.ndarray:
+        return cv2.transform(tile, matrix)
+
+    def to_float(self, tile: np.ndarray, scale: float) -> np.ndarray:
+        return cv2.addWeighted(tile, scale, tile, 0, 0, dtype=cv2.CV_32F)
+
+    def to_whole(self, tile: np.ndarray, dtype: DTypeLike) -> np.ndarray:
+        white, depth = (255, cv2.CV_8U) if dtype == np.uint8 else (65535, cv2.CV_16U)
+        return cv2.addWeighted(tile, white, tile, 0, 0, dtype=depth)
+
+    def root(self, values: np.ndarray) -> np.ndarray:
+        positive = cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO)[1]
+        return cv2.sqrt(positive, positive)
+
+    def peak(self, tile: np.ndarray) -> np.ndarray:
+        # The maximum of every three values in a row is quicker to take than that of three strided channels.
+        flat, running = tile.reshape(-1), np.empty(tile.size, tile.dtype)
+        np.maximum(flat[:-2], flat[1:-1], out=running[:-2])
+        np.maximum(running[:-2], flat[2:], out=running[:-2])
+        return cv2.extractChannel(running.reshape(tile.shape), 0)
+
+    def spread(self, plane: np.ndarray) -> np.ndarray:
+        return cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
+
+    def slice_grid(
+        self, grid: np.ndarray, down: np.ndarray, across: np.ndarray, depth: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row of pixels gets its own (place, knot) table; stacked, the tables are a picture for `remap`."""
+        places, _, knots, _ = grid.shape
+        above = np.minimum(down.astype(int), places - 2)
+        tables = grid[above + 1] - grid[above]
+        tables *= (down - above).astype(np.float32)[:, None, None, None]
+        tables += grid[above]
+        rows = np.arange(0, len(down) * places, places, dtype=np.float32)[:, None] + across
+        columns = depth * np.float32(knots - 1)
+        stacked = tables.reshape(-1, knots, 4)
+        return _three_and_one(cv2.remap(stacked, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+    def enlarge(self, small: np.ndarray, factor: int) -> tuple[np.ndarray, np.ndarray]:
+        return _three_and_one(cv2.resize(small, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR))
+
+
+def _three_and_one(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return cv2.cvtColor(values, cv2.COLOR_RGBA2RGB), cv2.extractChannel(values, 3)

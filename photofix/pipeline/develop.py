@@ -1,0 +1,83 @@
+"""From a photo's own numbers to the working picture: balanced, in the photo's own primaries, with the sRGB curve.
+
+The way there is always curves, one matrix and curves, so that it can be applied to a proxy as it stands and to the
+full picture as two look-up tables.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from photofix.colour.casts import Transform
+from photofix.colour.curves import linear_to_srgb
+from photofix.colour.spaces import SRGB, ColourSpace
+from photofix.files.photo import Photo
+from photofix.pipeline.balance import Balance
+from photofix.pipeline.levels import Levels
+
+# The tone curve for RAW files, x^n / (x^n + k): its contrast n, and the sensor level that shows as middle grey.
+_CONTRAST = 1.3
+_SENSOR_GREY = 0.09
+_DISPLAY_GREY = 0.18
+
+
+@dataclass(frozen=True)
+class Development:
+    """`after(before(encoded) @ matrix.T)` on (..., 3) float32, where `transform` holds the matrix."""
+
+    photo: Photo
+    transform: Transform | None
+    levels: Levels | None = None
+
+    @classmethod
+    def of(cls, photo: Photo, balance: Balance, levels: Levels | None = None) -> "Development":
+        unbalanced = photo.is_grey or balance.is_identity
+        return cls(
+            photo, None if unbalanced else balance.transform(photo.space), levels if levels and levels.moves else None
+        )
+
+    @property
+    def space(self) -> ColourSpace:
+        """The space of the finished photo."""
+        return self.photo.space if self.photo.sensor is None else SRGB
+
+    @property
+    def is_identity(self) -> bool:
+        return self.transform is None and self.levels is None and self.photo.sensor is None
+
+    def before(self, encoded: np.ndarray) -> np.ndarray:
+        linear = self.photo.space.decode(encoded)
+        if self.levels is not None:
+            linear = self.levels.apply(linear)
+        return linear if self.transform is None else self.transform.before(linear)
+
+    def after(self, linear: np.ndarray) -> np.ndarray:
+        if self.transform is not None:
+            linear = self.transform.after(linear)
+        if self.photo.sensor is not None:
+            linear = camera_curve(linear, self.photo.sensor.baseline_exposure)
+        return linear_to_srgb(linear)
+
+    def apply(self, encoded: np.ndarray) -> np.ndarray:
+        linear = self.before(encoded)
+        if self.transform is not None:
+            linear = linear @ self.transform.matrix.T.astype(np.float32)
+        return self.after(linear.clip(0, 1))
+
+
+def camera_curve(linear: np.ndarray, stops: float) -> np.ndarray:
+    """Scene light, 1 where the sensor clips, to display light: a camera's S-curve, brightened by `stops`.
+
+    It reaches white only where the sensor clips, so all the headroom is kept in its shoulder for the tone grid to open.
+    """
+    grey = min(_SENSOR_GREY / 2**stops, 0.5) ** _CONTRAST
+    odds = _DISPLAY_GREY / (1 - _DISPLAY_GREY) * (1 - grey) / grey
+    power = linear**_CONTRAST
+    return odds * power / (1 + (odds - 1) * power)
+
+
+def convert(working: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """A working picture in other primaries, by a 3x3 matrix on linear light. Colours that do not fit are clipped."""
+    if np.array_equal(matrix, np.eye(3)):
+        return working
+    return linear_to_srgb((SRGB.decode(working) @ matrix.T.astype(np.float32)).clip(0, 1))

@@ -1,0 +1,132 @@
+"""Fit a ToneGrid to what the exposure network did to the proxy.
+
+The grid is fitted from coarse to fine, each round to what the rounds before left over. A place that never saw some
+brightness thus takes its curve there from its surroundings, and at last from the whole frame.
+"""
+
+import numpy as np
+
+from photofix.pipeline.tone import (
+    KNOTS,
+    LIFT,
+    PLACES,
+    SATURATION,
+    TINT,
+    TINT_AXES,
+    ToneGrid,
+    lifted_gain,
+    places_of,
+    tents,
+    tint_room,
+)
+
+_ROUNDS = (1, 1, 4, 8, PLACES, PLACES)  # cells along a side
+_STRIDE = 2  # every other pixel of the proxy is plenty
+# Penalties on a step, in squared output error of one pixel: on its change from knot to knot, and on its size.
+_BEND, _SIZE = 0.02, 0.002
+
+
+def fit_tone(before: np.ndarray, after: np.ndarray, visible: np.ndarray | None = None) -> ToneGrid:
+    """`before` and `after` are (H, W, 3) float32, sRGB-encoded, 0..1. `visible` is (H, W), each pixel's weight."""
+    source, target = (
+        np.ascontiguousarray(picture[::_STRIDE, ::_STRIDE].transpose(2, 0, 1)) for picture in (before, after)
+    )
+    weight = np.ones_like(source[0]) if visible is None else visible[::_STRIDE, ::_STRIDE]
+    white = _white(before, after)
+    fit = _Fit(source, target, weight, white, before.shape[:2])
+    for places in _ROUNDS:
+        fit.refine(places)
+    return ToneGrid(fit.fields.astype(np.float16), fit.mix, 1 - white)
+
+
+def _white(before: np.ndarray, after: np.ndarray) -> float:
+    """Where the network left clipped white; 1 if there is none."""
+    clipped = np.minimum(np.minimum(before[..., 0], before[..., 1]), before[..., 2]) > 0.995
+    return min(float(after[clipped].mean() / before[clipped].mean()), 1.0) if clipped.any() else 1.0
+
+
+class _Fit:
+    """Least squares by Gauss-Newton steps on one field at a time. Pictures are (3, h, w) here."""
+
+    def __init__(
+        self, source: np.ndarray, target: np.ndarray, weight: np.ndarray, white: float, frame: tuple[int, ...]
+    ) -> None:
+        self.source, self.mixed, self.target, self.weight, self.white = source, source, target, weight, white
+        self.peak = source.max(axis=0)
+        self.knots = tents(np.sqrt(self.peak) * (KNOTS - 1), KNOTS)
+        self.down, self.across = (tents(places_of(side)[::_STRIDE], PLACES) for side in frame)
+        self.fields = np.zeros((4, KNOTS, PLACES, PLACES), np.float32)
+        self.values = np.zeros((4, *self.peak.shape), np.float32)  # the fields, at each pixel
+        self.mix = np.zeros((3, 3))
+
+        # How the output answers to each field, taken at the target and so the same in every round.
+        level = (target.max(axis=0) / white).clip(1e-3, 1 - 1e-3)
+        peak = self.peak.clip(1e-3, 1 - 1e-3)
+        self.by_lift = target * (1 - level) * (self.peak > 0)
+        self.by_saturation = white * level / peak * (source - self.peak)
+        self.by_tint = tint_room(level * white, white)
+        self.lift_mass = self._mass((self.by_lift**2).sum(axis=0))
+        self.saturation_mass = self._mass((self.by_saturation**2).sum(axis=0))
+        self.tint_mass = self._mass(self.by_tint**2)
+
+        # A gain of 20 is too far for a linear step, so the first is taken on the log-odds themselves.
+        lift = np.log(level / (1 - level) * (1 - peak) / peak)
+        self._step(LIFT, (lift * (self.by_lift**2).sum(axis=0))[None], self.lift_mass, 1)
+
+    def refine(self, places: int) -> None:
+        self._step(LIFT, (self.by_lift * self._error()).sum(axis=0)[None], self.lift_mass, places)
+        self._step(SATURATION, (self.by_saturation * self._error()).sum(axis=0)[None], self.saturation_mass, places)
+        self._step_mix()
+        self._step(TINT, self.by_tint * np.tensordot(TINT_AXES, self._error(), 1), self.tint_mass, places)
+
+    def _gain(self) -> np.ndarray:
+        return lifted_gain(self.values[LIFT][0], self.peak, self.white)
+
+    def _error(self) -> np.ndarray:
+        gain = self._gain()
+        level = gain * self.peak
+        colour = gain * (1 + self.values[SATURATION]) * (self.mixed - self.peak)
+        tint = np.tensordot(TINT_AXES.T, self.values[TINT] * tint_room(level, self.white), 1)
+        return self.target - (level + colour + tint).clip(0, 1)
+
+    def _step(self, field: slice, pull: np.ndarray, mass: np.ndarray, places: int) -> None:
+        spread = tents(places_of(PLACES, places), places)
+        step = _solve_curves(spread @ mass @ spread.T, spread @ self._splat(pull[:, None] * self.knots) @ spread.T)
+        step = spread.T @ step @ spread
+        self.fields[field] += step
+        self.values[field] += (self.down.T @ step @ self.across * self.knots).sum(axis=1)
+
+    def _step_mix(self) -> None:
+        chroma = (np.tensordot(TINT_AXES, self.source, 1) * self._gain() * (1 + self.values[SATURATION])).reshape(2, -1)
+        weighted = chroma * self.weight.ravel()
+        # The ridge keeps a frame of one hue from deciding what happens to every other.
+        normal = weighted @ chroma.T
+        step = np.linalg.solve(
+            normal + (1 + 0.02 * normal.trace()) * np.eye(2), weighted @ self._error().reshape(3, -1).T
+        )
+        self.mix += step.T @ TINT_AXES
+        self.mix -= self.mix.mean(axis=1, keepdims=True)
+        self.mixed = self.source + np.tensordot(self.mix.astype(np.float32), self.source, 1)
+
+    def _mass(self, answer: np.ndarray) -> np.ndarray:
+        """(2, KNOTS, PLACES, PLACES): each place's normal matrix, as its diagonal and the diagonal beside it."""
+        return self._splat(answer * self.knots * np.stack([self.knots, np.roll(self.knots, -1, axis=0)]))
+
+    def _splat(self, values: np.ndarray) -> np.ndarray:
+        return self.down @ (values * self.weight) @ self.across.T
+
+
+def _solve_curves(mass: np.ndarray, pull: np.ndarray) -> np.ndarray:
+    """The steps (fields, KNOTS, P, P): one tridiagonal system a place, all solved together by Thomas's algorithm."""
+    bend = _BEND + 0.01 * mass[0].mean(axis=0)
+    diagonal, beside = mass[0] + 2 * bend + _SIZE, mass[1] - bend
+    diagonal[[0, -1]] -= bend
+    step = pull.copy()
+    for knot in range(1, KNOTS):
+        ratio = beside[knot - 1] / diagonal[knot - 1]
+        diagonal[knot] -= ratio * beside[knot - 1]
+        step[:, knot] -= ratio * step[:, knot - 1]
+    step[:, -1] /= diagonal[-1]
+    for knot in reversed(range(KNOTS - 1)):
+        step[:, knot] = (step[:, knot] - beside[knot] * step[:, knot + 1]) / diagonal[knot]
+    return step

@@ -1,0 +1,91 @@
+"""One photo from file to file. Every command, a batch's workers and the Python API call these."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from photofix.backends import Networks
+from photofix.errors import PhotofixError
+from photofix.files import read_photo, write_photo
+from photofix.files.atomic import check_target
+from photofix.files.formats import Format, default_output_format, format_by_name
+from photofix.files.photo import Photo
+from photofix.pipeline.balance import Balance
+from photofix.pipeline.change import change_between, sample
+from photofix.pipeline.correction import Correction
+from photofix.pipeline.decide import decide, networks_for
+from photofix.pipeline.proxy import PROXY_SIDE
+from photofix.pipeline.render import render
+from photofix.settings import Output, Runtime, Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What became of one photo."""
+
+    output: Path
+    correction: Correction
+    change: float  # mean CIE 1976 colour difference from the original: 0 is none, 2 is just visible
+    notes: tuple[str, ...] = ()  # for the user: what reading or writing had to change or leave out
+
+    @property
+    def balance(self) -> Balance:
+        return self.correction.balance
+
+
+def fix_file(
+    source: Path,
+    target: Path,
+    settings: Settings,
+    runtime: Runtime,
+    output: Output,
+    correction: Correction | None = None,
+) -> Result:
+    """Read, decide (unless `correction` is given), render and write."""
+    check_target(target, source=source, overwrite=output.overwrite)
+    format = output.format or (
+        Format.for_output(target.suffix) if format_by_name(target) else default_output_format(source)
+    )
+    if correction is None:
+        networks = Networks(runtime)
+        photo = _read_while_loading(source, output.max_megapixels, None, settings, networks)
+        correction = decide(photo, settings, networks)
+    else:
+        photo = read_photo(source, max_megapixels=output.max_megapixels)
+
+    before = sample(photo)
+    dtype = np.uint8 if photo.sensor is not None and not format.is_deep else None
+    photo = render(photo, correction, runtime, dtype=dtype, in_place=True)
+    change = change_between(before, sample(photo))
+    notes = write_photo(
+        photo,
+        target,
+        format=format,
+        quality=output.quality,
+        strip_metadata=output.strip_metadata,
+        overwrite=output.overwrite,
+    )
+    return Result(target, correction, change, photo.notes + notes)
+
+
+def decide_file(source: Path, settings: Settings, runtime: Runtime, output: Output) -> Correction:
+    """The correction alone, decoding no more of the file than that takes."""
+    networks = Networks(runtime)
+    return decide(
+        _read_while_loading(source, output.max_megapixels, PROXY_SIDE, settings, networks), settings, networks
+    )
+
+
+def _read_while_loading(
+    source: Path, max_megapixels: float, at_least: int | None, settings: Settings, networks: Networks
+) -> Photo:
+    """Decoders release the GIL, so the back end and the weights load meanwhile on another core."""
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(read_photo, source, max_megapixels=max_megapixels, at_least=at_least)
+        with suppress(PhotofixError):  # `decide` raises it again, if it does need that network
+            for name in networks_for(settings, format_by_name(source) is Format.RAW):
+                networks.load(name)
+        return reading.result()

@@ -1,0 +1,88 @@
+"""Turn a Correction into the shortest list of steps that takes a tile of pixels to its finished values."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from photofix.backends.kernels import Array, Kernels
+from photofix.colour.curves import srgb_to_linear
+from photofix.colour.spaces import ColourSpace
+from photofix.files.depth import to_depth, white_level
+from photofix.pipeline.develop import Development
+from photofix.pipeline.tone import ToneGrid, places_of
+
+
+class Box(NamedTuple):
+    """Where a tile lies in the photo."""
+
+    rows: slice
+    columns: slice
+
+
+Stage = Callable[[Array, Box], Array]
+
+
+def developing(kernels: Kernels, development: Development, encoded: np.ndarray) -> list[Stage]:
+    """From whole numbers to the working picture. `encoded` is the value, 0..1, that each whole number stands for."""
+    ramp = np.repeat(encoded[:, None], 3, axis=1)
+    if development.transform is None:
+        if (
+            development.is_identity
+            and development.photo.pixels.dtype.kind == "u"
+            and _has_srgb_curve(development.space)
+        ):
+            return [lambda tile, _: kernels.to_float(tile, float(encoded[1]))]
+        return [_lookup(kernels, development.apply(ramp))]
+    linear, matrix = development.before(ramp), development.transform.matrix
+    steps = np.repeat(whole_ramp(np.uint16)[:, None], 3, axis=1)
+    if len(encoded) == 256 or development.photo.sensor is not None:  # 16 bits of linear light hold all there is
+        return [
+            _lookup(kernels, to_depth(linear, np.uint16)),
+            lambda tile, _: kernels.transform(tile, matrix, whole=True),
+            _lookup(kernels, development.after(steps)),
+        ]
+    return [
+        _lookup(kernels, linear),
+        lambda tile, _: kernels.to_whole(kernels.root(kernels.transform(tile, matrix)), np.uint16),
+        _lookup(kernels, development.after(steps**2)),
+    ]
+
+
+def toning(kernels: Kernels, tone: ToneGrid, shape: tuple[int, ...]) -> Stage:
+    """On the working picture of a photo of `shape`."""
+    grid, mix = kernels.upload(tone.affine_table()), np.eye(3) + tone.mix
+    down, across = places_of(shape[0]), places_of(shape[1])
+
+    def stage(tile: Array, box: Box) -> Array:
+        depth = kernels.root(kernels.peak(tile))
+        offset, gain = kernels.slice_grid(grid, down[box.rows], across[box.columns], depth)
+        toned = kernels.transform(tile, mix)
+        toned *= kernels.spread(gain)
+        toned += offset
+        return toned
+
+    return stage
+
+
+def encoding(kernels: Kernels, space: ColourSpace, dtype: DTypeLike) -> list[Stage]:
+    """From the working picture to samples of `dtype` in `space`."""
+    if np.dtype(dtype).kind == "u" and _has_srgb_curve(space):
+        return [lambda tile, _: kernels.to_whole(tile, dtype)]
+    table = to_depth(space.encode(srgb_to_linear(whole_ramp(np.uint16))), dtype)
+    return [lambda tile, _: kernels.to_whole(tile, np.uint16), _lookup(kernels, table[:, None])]
+
+
+def whole_ramp(dtype: DTypeLike) -> np.ndarray:
+    """Every value of uint8 or uint16, as float32 with white at 1."""
+    return np.linspace(0, 1, white_level(dtype) + 1, dtype=np.float32)
+
+
+def _lookup(kernels: Kernels, table: np.ndarray) -> Stage:
+    uploaded = kernels.upload(np.ascontiguousarray(table))
+    return lambda tile, _: kernels.lookup(tile, uploaded)
+
+
+def _has_srgb_curve(space: ColourSpace) -> bool:
+    return ColourSpace(space.name, space.curve, np.eye(3)).is_srgb

@@ -1,0 +1,87 @@
+"""The exposure correction as a bilateral grid: a tone curve, a saturation and a tint for each place in the frame.
+
+After Chen et al., "Bilateral Guided Upsampling" (2016), with two changes. A pixel is looked up by its largest channel,
+so no gain can push a channel past white. And the grid holds log-odds and not affine maps, so that any multiple or mean
+of grids is again a curve from black to white. It is turned into affine maps only to be rendered.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+PLACES = 16  # cells along each side of the frame
+KNOTS = 12  # brightness levels, evenly spaced in the square root of the largest channel
+LIFT, SATURATION, TINT = slice(0, 1), slice(1, 2), slice(2, 4)  # the fields of the grid
+
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # Rec. 601
+TINT_AXES = np.array([[0.7071, 0, -0.7071], [-0.4082, 0.8165, -0.4082]], np.float32)  # unit, and square to grey
+
+TABLE_KNOTS = 33  # enough for straight pieces to stay within half a level of the curves
+_LEAST_SLOPE = 0.1  # no curve is flatter, so highlights and shadows keep their detail and their order
+_LOWEST_WHITE = 0.96
+_MAX_LIFT = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class ToneGrid:
+    """Acts on sRGB-encoded values, 0..1. With all numbers at zero it changes nothing."""
+
+    fields: np.ndarray  # (4, KNOTS, PLACES, PLACES) float16: log-odds of the lift, added saturation, two tints
+    mix: np.ndarray  # (3, 3), added to the identity to turn hues across the whole frame; rows sum to 0
+    white_drop: float = 0.0  # how far below 1 clipped white comes out
+
+    def scaled(self, strength: float) -> "ToneGrid":
+        return weighted_sum([self], [strength])
+
+    def affine_table(self) -> np.ndarray:
+        """(PLACES, PLACES, TABLE_KNOTS, 4) float32: RGB offsets, then the gain on the mixed input."""
+        depth = np.linspace(0, 1, TABLE_KNOTS, dtype=np.float32)
+        fields = np.tensordot(self.fields.astype(np.float32), tents(depth * (KNOTS - 1), KNOTS), axes=(1, 0))
+        peak = depth**2
+        white = max(1 - self.white_drop, _LOWEST_WHITE)
+        level = _rising(peak * lifted_gain(fields[LIFT][0], peak, white), peak, white)
+        gain = level / np.maximum(peak, peak[1])
+        gain[..., 0] = gain[..., 1]
+        gain *= np.maximum(1 + fields[SATURATION][0], 0)
+        tint = np.tensordot(fields[TINT] * tint_room(level, white), TINT_AXES, axes=(0, 0))
+        offset = (level - gain * peak)[..., None] + tint
+        return np.concatenate([offset, gain[..., None]], axis=-1, dtype=np.float32)
+
+
+def weighted_sum(grids: list[ToneGrid], weights: list[float]) -> ToneGrid:
+    pairs = list(zip(grids, weights, strict=True))
+    return ToneGrid(
+        np.sum([weight * grid.fields.astype(np.float32) for grid, weight in pairs], axis=0).astype(np.float16),
+        np.sum([weight * grid.mix for grid, weight in pairs], axis=0),
+        float(sum(weight * grid.white_drop for grid, weight in pairs)),
+    )
+
+
+def lifted_gain(lift: np.ndarray, peak: np.ndarray, white: float) -> np.ndarray:
+    """The gain that adds `lift` to the log-odds of `peak`: exp(lift) in the shadows, rolling off to white."""
+    odds = np.exp(lift.clip(-_MAX_LIFT, _MAX_LIFT))
+    return white * odds / (1 + (odds - 1) * peak)
+
+
+def tint_room(level: np.ndarray, white: float) -> np.ndarray:
+    """How much of a tint shows at an output level: none at black and none at white."""
+    return level * (white - level)
+
+
+def tents(positions: np.ndarray, count: int) -> np.ndarray:
+    """(count, *positions.shape) weights that interpolate linearly between nodes at 0, 1, ..., count - 1."""
+    nodes = np.arange(count, dtype=np.float32).reshape(-1, *[1] * positions.ndim)
+    return np.maximum(1 - np.abs(positions.clip(0, count - 1).astype(np.float32) - nodes), 0)
+
+
+def places_of(length: int, places: int = PLACES) -> np.ndarray:
+    """(length,) float32: where the centres of a side's pixels lie among the centres of the cells."""
+    return ((np.arange(length) + 0.5) * places / length - 0.5).clip(0, places - 1).astype(np.float32)
+
+
+def _rising(level: np.ndarray, peak: np.ndarray, white: float) -> np.ndarray:
+    """The curves (..., knots), mended wherever they are flatter than `_LEAST_SLOPE` or fall."""
+    above = (level - _LEAST_SLOPE * peak).clip(0, white - _LEAST_SLOPE)
+    raised = np.maximum.accumulate(above, axis=-1)
+    lowered = np.minimum.accumulate(above[..., ::-1], axis=-1)[..., ::-1]
+    return (raised + lowered) / 2 + _LEAST_SLOPE * peak
