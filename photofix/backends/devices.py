@@ -26,7 +26,7 @@ def settle(runtime: Runtime) -> Runtime:
 
 
 def for_batch(runtime: Runtime, photo_count: int) -> Runtime:
-    """`runtime`, with `--device auto` turned into CUDA if there is one and the job is long enough to repay starting it."""
+    """`runtime`, with `--device auto` as CUDA if there is one and the job is long enough to repay its start."""
     worthwhile = photo_count >= _PHOTOS_A_CORE_FOR_CUDA * available_cores()
     if runtime.device != Device.AUTO or runtime.backend == Backend.ONNX or not worthwhile:
         return runtime

@@ -42,6 +42,9 @@ class Kernels(Protocol):
     def peak(self, tile: Array) -> Array:
         """The plane of each pixel's largest channel."""
 
+    def luma(self, tile: Array) -> Array:
+        """The plane of Rec. 601 luma."""
+
     def spread(self, plane: Array) -> Array:
         """A tile with the plane in every channel."""
 
@@ -51,8 +54,8 @@ class Kernels(Protocol):
         Gives a tile of the first three values and a plane of the fourth.
         """
 
-    def enlarge(self, small: Array, factor: int) -> tuple[Array, Array]:
-        """(h, w, 4) float32 by a whole factor, bilinearly: a tile of the first three values, a plane of the fourth."""
+    def slice_picture(self, picture: Array, down: np.ndarray, across: np.ndarray) -> tuple[Array, Array]:
+        """The same for a `picture` (rows, columns, 4) float32, which has no depth."""
 
 
 def kernels_for(runtime: Runtime) -> Kernels:

@@ -55,6 +55,9 @@ class OpenCVKernels:
         np.maximum(running[:-2], flat[2:], out=running[:-2])
         return cv2.extractChannel(running.reshape(tile.shape), 0)
 
+    def luma(self, tile: np.ndarray) -> np.ndarray:
+        return cv2.cvtColor(tile, cv2.COLOR_RGB2GRAY)
+
     def spread(self, plane: np.ndarray) -> np.ndarray:
         return cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB)
 
@@ -68,13 +71,13 @@ class OpenCVKernels:
         tables *= (down - above).astype(np.float32)[:, None, None, None]
         tables += grid[above]
         rows = np.arange(0, len(down) * places, places, dtype=np.float32)[:, None] + across
-        columns = depth * np.float32(knots - 1)
-        stacked = tables.reshape(-1, knots, 4)
-        return _three_and_one(cv2.remap(stacked, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+        return _remap(tables.reshape(-1, knots, 4), depth * np.float32(knots - 1), rows)
 
-    def enlarge(self, small: np.ndarray, factor: int) -> tuple[np.ndarray, np.ndarray]:
-        return _three_and_one(cv2.resize(small, None, fx=factor, fy=factor, interpolation=cv2.INTER_LINEAR))
+    def slice_picture(self, picture: np.ndarray, down: np.ndarray, across: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return _remap(picture, *np.meshgrid(across, down))
 
 
-def _three_and_one(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _remap(picture: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # Four channels at once take hardly longer than one, and under half as long as three.
+    values = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return cv2.cvtColor(values, cv2.COLOR_RGBA2RGB), cv2.extractChannel(values, 3)

@@ -33,7 +33,7 @@ class TorchKernels:
             raise PhotofixError("the GPU ran out of memory", "give a smaller --tile, or fewer --jobs") from error
 
     def upload(self, array: np.ndarray) -> Tensor:
-        array = np.require(array, requirements="CW")
+        array = np.require(array, requirements=["C", "W"])
         if array.dtype == np.uint16:  # which few of torch's operations take
             return (torch.from_numpy(array.view(np.int16)).to(self.device).int() & 0xFFFF).float()
         return torch.from_numpy(array).to(self.device).float()
@@ -64,6 +64,9 @@ class TorchKernels:
     def peak(self, tile: Tensor) -> Tensor:
         return torch.maximum(torch.maximum(tile[..., 0], tile[..., 1]), tile[..., 2])
 
+    def luma(self, tile: Tensor) -> Tensor:
+        return (0.299 * tile[..., 0]).add_(tile[..., 1], alpha=0.587).add_(tile[..., 2], alpha=0.114)
+
     def spread(self, plane: Tensor) -> Tensor:
         return plane[..., None].expand(-1, -1, 3)
 
@@ -77,6 +80,11 @@ class TorchKernels:
         values = functional.grid_sample(tables.permute(0, 3, 1, 2), 2 * where[:, None] - 1, align_corners=True)
         return values[:, :3, 0].transpose(1, 2), values[:, 3, 0]
 
-    def enlarge(self, small: Tensor, factor: int) -> tuple[Tensor, Tensor]:
-        large = functional.interpolate(small.permute(2, 0, 1)[None], scale_factor=factor, mode="bilinear")[0]
-        return large[:3].permute(1, 2, 0), large[3]
+    def slice_picture(self, picture: Tensor, down: np.ndarray, across: np.ndarray) -> tuple[Tensor, Tensor]:
+        rows, columns = (
+            self.upload((2 * places + 1) / side - 1)
+            for places, side in zip((down, across), picture.shape[:2], strict=True)
+        )
+        where = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1)
+        values = functional.grid_sample(picture.permute(2, 0, 1)[None], where[None], align_corners=False)[0]
+        return values[:3].permute(1, 2, 0), values[3]

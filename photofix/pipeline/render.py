@@ -12,6 +12,7 @@ from photofix.files.depth import to_depth
 from photofix.files.photo import Photo
 from photofix.pipeline.correction import Correction
 from photofix.pipeline.develop import Development
+from photofix.pipeline.noise import calming
 from photofix.pipeline.stages import Box, developing, encoding, toning, whole_ramp
 from photofix.settings import Runtime
 
@@ -53,6 +54,7 @@ def render_with(
     is_float = pixels.dtype.kind == "f"
     encoded = whole_ramp(np.uint16) ** 2 if is_float else whole_ramp(pixels.dtype)
     stages = developing(kernels, development, encoded)
+    stages += calming(kernels, development, correction.tone)
     if correction.tone is not None:
         stages.append(toning(kernels, correction.tone, pixels.shape))
     stages += encoding(kernels, development.space, dtype)

@@ -1,0 +1,122 @@
+"""Calm the colour noise that lifting shadows brings out. Luma is left exactly as it is, and with it the detail.
+
+Each pixel moves towards the colour of its surroundings, so far that the noise ends up no stronger than it was before
+the lift. A pixel that differs from its surroundings by much more than the noise is a real detail, and stays.
+"""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from photofix.backends.kernels import Array, Kernels
+from photofix.backends.opencv_kernels import OpenCVKernels
+from photofix.files.depth import to_depth
+from photofix.files.photo import Photo
+from photofix.pipeline.develop import Development
+from photofix.pipeline.proxy import Proxy
+from photofix.pipeline.stages import Box, Stage, developing, whole_ramp
+from photofix.pipeline.tone import LUMA, ToneGrid, places_of
+
+_UNSEEN = 1.5 / 255  # colour noise of this deviation does not show
+_DETAIL = 3.0  # deviations from which a difference in colour is more likely real than not
+_PATCH, _PATCHES = 12, 12  # the noise is measured on a lattice of patches: their side, and their number along a side
+_BLACK = 2 / 255  # keeps the colour of near-black, a ratio, from blowing up
+
+_CPU = OpenCVKernels(threads=1)
+
+
+def calming(kernels: Kernels, development: Development, tone: ToneGrid | None) -> list[Stage]:
+    """The stage for the working picture, or none if no noise would show. Call it before any pixel is overwritten."""
+    photo = development.photo
+    if photo.is_grey or min(photo.pixels.shape[:2]) < _PATCH or (tone is None and photo.sensor is None):
+        return []
+    grid = None if tone is None else tone.affine_table()
+    noise, highest_gain = _measure(development, grid)
+    # A camera has already calmed its JPEG as far as it saw fit. A RAW file has had nothing done.
+    allowed = _UNSEEN if photo.sensor is not None else max(noise, _UNSEEN)
+    if noise * highest_gain <= allowed:
+        return []
+
+    cell = 2 ** int(np.clip(np.log2(photo.pixels.shape[0] * photo.pixels.shape[1]) / 2 - 8.5, 1, 3))
+    small = _develop(development, _cell_means(photo, cell))
+    share = cv2.dilate(1 - allowed / np.maximum(noise * _gains(grid, small), allowed), np.ones((3, 3)))
+    small = cv2.bilateralFilter(small, 5, 3 * noise, 2) + np.float32(_BLACK)
+    surroundings = np.dstack([small / _CPU.spread(_CPU.luma(small)), share])
+    return [_stage(kernels, surroundings, cell, noise)]
+
+
+def _stage(kernels: Kernels, surroundings: np.ndarray, cell: int, noise: float) -> Stage:
+    """`surroundings` is (h, w, 4), one value a `cell`: RGB over luma, and the share of the noise to remove."""
+
+    def stage(tile: Array, box: Box) -> Array:
+        (rows, down), (columns, across) = map(_among_cells, box, surroundings.shape, (cell, cell))
+        near = surroundings[rows, columns]
+        if not near[..., 3].any():
+            return tile
+        towards, share = kernels.slice_picture(kernels.upload(near), down, across)
+        towards *= kernels.spread(kernels.luma(tile) + _BLACK)
+        towards -= tile
+        towards -= _BLACK
+        distance = kernels.luma(towards * towards) * (_DETAIL * noise) ** -2
+        towards *= kernels.spread(share / (1 + distance * distance))
+        towards += tile
+        return towards
+
+    return stage
+
+
+def _measure(development: Development, grid: np.ndarray | None) -> tuple[float, float]:
+    """The deviation of the colour noise in the working picture, 0..1, and the highest gain that it will meet."""
+    photo = development.photo
+    rows, columns = (
+        (np.linspace(0, side - _PATCH, _PATCHES).astype(int)[:, None] + np.arange(_PATCH)).ravel()
+        for side in photo.pixels.shape[:2]
+    )
+    lattice = np.ix_(rows, columns)
+    patches = Proxy.of(replace(photo, pixels=photo.pixels[lattice], alpha=None), (len(rows), len(columns))).pixels
+    patches = development.apply(patches).reshape(_PATCHES, _PATCH, _PATCHES, _PATCH, 3) + np.float32(_BLACK)
+    means = patches.mean(axis=(1, 3), keepdims=True)
+    off_colour = patches - means * ((patches @ LUMA) / (means @ LUMA))[..., None]
+    deviations = np.sqrt((off_colour**2 @ LUMA).mean(axis=(1, 3)))
+    gains = _gains(grid, means[:, 0, :, 0] - np.float32(_BLACK))
+    counts = deviations > 1e-4  # clipped and crushed patches have no noise to measure
+    if photo.alpha is not None:
+        counts &= photo.alpha[lattice].reshape(_PATCHES, _PATCH, _PATCHES, _PATCH).all(axis=(1, 3))
+    if not counts.any():
+        return 0.0, 1.0
+    deviations, gains = deviations[counts], gains[counts]
+    # The quieter patches of the more lifted half: the others hold texture too.
+    lifted = np.sort(deviations[gains >= np.sort(gains)[len(gains) // 2]])
+    return float(lifted[len(lifted) // 3]), float(gains.max())
+
+
+def _gains(grid: np.ndarray | None, working: np.ndarray) -> np.ndarray:
+    """(h, w): what the tone grid multiplies colour differences by, over a small picture of the whole frame."""
+    height, width = working.shape[:2]
+    if grid is None:
+        return np.ones((height, width), np.float32)
+    return _CPU.slice_grid(grid, places_of(height), places_of(width), _CPU.root(_CPU.peak(working)))[1]
+
+
+def _develop(development: Development, encoded: np.ndarray) -> np.ndarray:
+    """`development.apply`, through tables: several times as fast on a picture of this size."""
+    values = to_depth(np.sqrt(encoded), np.uint16)
+    for stage in developing(_CPU, development, whole_ramp(np.uint16) ** 2):
+        values = stage(values, Box(slice(None), slice(None)))
+    return values
+
+
+def _cell_means(photo: Photo, cell: int) -> np.ndarray:
+    """Of whole cells only, so that they lie exactly over their pixels."""
+    height, width = (side // cell for side in photo.pixels.shape[:2])
+    whole = np.s_[: height * cell, : width * cell]
+    cropped = replace(photo, pixels=photo.pixels[whole], alpha=None if photo.alpha is None else photo.alpha[whole])
+    return Proxy.of(cropped, (height, width)).pixels
+
+
+def _among_cells(pixels: slice, count: int, cell: int) -> tuple[slice, np.ndarray]:
+    """The cells, of `count`, that these pixels of one side lie between, and where among them each does."""
+    places = ((np.arange(pixels.start, pixels.stop, dtype=np.float32) + 0.5) / cell - 0.5).clip(0, count - 1)
+    first = int(places[0])
+    return slice(first, int(places[-1]) + 2), places - first
