@@ -21,7 +21,11 @@ _MONOCHROME = 2 / 255  # the most that the channels of a black-and-white photo d
 
 
 def decide(photo: Photo, settings: Settings, networks: Networks) -> Correction:
-    proxy = Proxy.of(photo)
+    return decide_on(Proxy.of(photo), settings, networks)
+
+
+def decide_on(proxy: Proxy, settings: Settings, networks: Networks) -> Correction:
+    photo = proxy.photo
     if photo.is_grey or (proxy.visible is not None and not proxy.visible.any()):
         balance = camera_balance(photo.sensor)
     else:

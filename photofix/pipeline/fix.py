@@ -16,8 +16,8 @@ from photofix.files.photo import Photo
 from photofix.pipeline.balance import Balance
 from photofix.pipeline.change import change_between, sample
 from photofix.pipeline.correction import Correction
-from photofix.pipeline.decide import decide, networks_for
-from photofix.pipeline.proxy import PROXY_SIDE
+from photofix.pipeline.decide import decide_on, networks_for
+from photofix.pipeline.proxy import PROXY_SIDE, Proxy
 from photofix.pipeline.render import render
 from photofix.settings import Output, Runtime, Settings
 
@@ -50,9 +50,7 @@ def fix_file(
         Format.for_output(target.suffix) if format_by_name(target) else default_output_format(source)
     )
     if correction is None:
-        networks = Networks(runtime)
-        photo = _read_while_loading(source, output.max_megapixels, None, settings, networks)
-        correction = decide(photo, settings, networks)
+        photo, correction = _read_and_decide(source, settings, runtime, output)
     else:
         photo = read_photo(source, max_megapixels=output.max_megapixels)
 
@@ -73,19 +71,20 @@ def fix_file(
 
 def decide_file(source: Path, settings: Settings, runtime: Runtime, output: Output) -> Correction:
     """The correction alone, decoding no more of the file than that takes."""
-    networks = Networks(runtime)
-    return decide(
-        _read_while_loading(source, output.max_megapixels, PROXY_SIDE, settings, networks), settings, networks
-    )
+    return _read_and_decide(source, settings, runtime, output, at_least=PROXY_SIDE)[1]
 
 
-def _read_while_loading(
-    source: Path, max_megapixels: float, at_least: int | None, settings: Settings, networks: Networks
-) -> Photo:
+def _read_and_decide(
+    source: Path, settings: Settings, runtime: Runtime, output: Output, at_least: int | None = None
+) -> tuple[Photo, Correction]:
     """Decoders release the GIL, so the back end and the weights load meanwhile on another core."""
+    networks = Networks(runtime)
     with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(read_photo, source, max_megapixels=max_megapixels, at_least=at_least)
-        with suppress(PhotofixError):  # `decide` raises it again, if it does need that network
+        reading = pool.submit(
+            lambda: Proxy.of(read_photo(source, max_megapixels=output.max_megapixels, at_least=at_least))
+        )
+        with suppress(PhotofixError):  # deciding raises it again, if it does need that network
             for name in networks_for(settings, format_by_name(source) is Format.RAW):
                 networks.load(name)
-        return reading.result()
+        proxy = reading.result()
+    return proxy.photo, decide_on(proxy, settings, networks)

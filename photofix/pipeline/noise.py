@@ -11,11 +11,10 @@ import numpy as np
 
 from photofix.backends.kernels import Array, Kernels
 from photofix.backends.opencv_kernels import OpenCVKernels
-from photofix.files.depth import to_depth
 from photofix.files.photo import Photo
 from photofix.pipeline.develop import Development
 from photofix.pipeline.proxy import Proxy
-from photofix.pipeline.stages import Box, Stage, developing, whole_ramp
+from photofix.pipeline.stages import Box, Stage
 from photofix.pipeline.tone import LUMA, ToneGrid, places_of
 
 _UNSEEN = 1.5 / 255  # colour noise of this deviation does not show
@@ -38,10 +37,10 @@ def calming(kernels: Kernels, development: Development, tone: ToneGrid | None) -
     if noise * highest_gain <= allowed:
         return []
 
-    cell = 2 ** int(np.clip(np.log2(photo.pixels.shape[0] * photo.pixels.shape[1]) / 2 - 8.5, 1, 3))
-    small = _develop(development, _cell_means(photo, cell))
+    cell = 2 ** int(np.clip(np.log2(photo.pixels.shape[0] * photo.pixels.shape[1]) / 2 - 7.5, 2, 4))  # 4 to 16 pixels
+    small = development.apply(_cell_means(photo, cell))
     share = cv2.dilate(1 - allowed / np.maximum(noise * _gains(grid, small), allowed), np.ones((3, 3)))
-    small = cv2.bilateralFilter(small, 5, 3 * noise, 2) + np.float32(_BLACK)
+    small += _BLACK
     surroundings = np.dstack([small / _CPU.spread(_CPU.luma(small)), share])
     return [_stage(kernels, surroundings, cell, noise)]
 
@@ -97,14 +96,6 @@ def _gains(grid: np.ndarray | None, working: np.ndarray) -> np.ndarray:
     if grid is None:
         return np.ones((height, width), np.float32)
     return _CPU.slice_grid(grid, places_of(height), places_of(width), _CPU.root(_CPU.peak(working)))[1]
-
-
-def _develop(development: Development, encoded: np.ndarray) -> np.ndarray:
-    """`development.apply`, through tables: several times as fast on a picture of this size."""
-    values = to_depth(np.sqrt(encoded), np.uint16)
-    for stage in developing(_CPU, development, whole_ramp(np.uint16) ** 2):
-        values = stage(values, Box(slice(None), slice(None)))
-    return values
 
 
 def _cell_means(photo: Photo, cell: int) -> np.ndarray:

@@ -63,15 +63,18 @@ def _shrink(pixels: np.ndarray, alpha: np.ndarray | None, shape: tuple[int, int]
     """(h, w, C) float32 area means. With `alpha` they are premultiplied, and the mean alpha is one more channel."""
     height, width = shape
     if len(pixels) < 4 * height:
-        rows = _as_float(pixels, alpha)
+        # One side at a time, since OpenCV averages areas only if neither side grows.
+        small = _resized(_resized(_as_float(pixels, alpha), len(pixels), width), height, width)
     else:  # whole rows at a time: several times as fast, and with no float copy of the photo
         edges = np.linspace(0, len(pixels), height + 1).round().astype(int)
         bands = map(slice, edges[:-1], edges[1:])
-        rows = np.stack([_mean_row(pixels[band], None if alpha is None else alpha[band]) for band in bands])
-    # One side at a time, since OpenCV averages areas only if neither side grows.
-    for size in ((width, len(rows)), (width, height)):
-        rows = cv2.resize(rows, size, interpolation=cv2.INTER_AREA)
-    return rows.reshape(height, width, -1).clip(0, 1)
+        rows = (_mean_row(pixels[band], None if alpha is None else alpha[band]) for band in bands)
+        small = np.concatenate([_resized(row[None], 1, width) for row in rows])
+    return small.clip(0, 1)
+
+
+def _resized(values: np.ndarray, height: int, width: int) -> np.ndarray:
+    return cv2.resize(values, (width, height), interpolation=cv2.INTER_AREA).reshape(height, width, -1)
 
 
 def _mean_row(pixels: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:

@@ -1,0 +1,150 @@
+"""What is measured. Each case gives the rows of one Markdown table, its header first."""
+
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.speed import peers
+from benchmarks.speed.measure import Timing, side_by_side
+from benchmarks.speed.peers import Command
+
+Rows = Iterator[list[str]]
+
+# Suffix of the input -> its name, and the suffix of the output. Neither peer writes HEIC.
+FORMATS = {
+    "jpg": ("JPEG", "jpg"),
+    "dng": ("RAW to JPEG", "jpg"),
+    "tif": ("16-bit TIFF", "tif"),
+    "png": ("PNG", "png"),
+    "heic": ("HEIC to JPEG", "jpg"),
+}
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path  # inputs are kept here from run to run
+    formats: list[str]
+    sizes: list[float]  # megapixels
+    batch_size: int
+    budget: float  # seconds of repeats for each command
+
+    @property
+    def out(self) -> Path:
+        return self.folder / "out"
+
+    def photo(self, megapixels: float, suffix: str = "jpg") -> Path:
+        path = self.folder / f"{megapixels:g}mp.{suffix}"
+        if not path.exists():
+            self.clear()
+            # In a process of its own, since Linux starts a child's peak memory at its parent's.
+            module = [sys.executable, "-m", "benchmarks.speed.inputs"]
+            subprocess.run([*module, self.out / path.name, str(megapixels)], check=True)
+            (self.out / path.name).rename(path)
+        return path
+
+    def photos(self, count: int, megapixels: float) -> Path:
+        folder, photo = self.folder / f"{count}x{megapixels:g}mp", self.photo(megapixels)
+        folder.mkdir(exist_ok=True)
+        for copy in (folder / f"{number}.jpg" for number in range(count)):
+            if not copy.exists():
+                shutil.copy(photo, copy)
+        return folder
+
+    def clear(self) -> None:
+        shutil.rmtree(self.out, ignore_errors=True)
+        self.out.mkdir(parents=True)
+
+    def compare(self, commands: dict[str, Command], written: Path | None, limit: float = 30) -> dict[str, Timing | str]:
+        return side_by_side(commands, self.clear, written, self.budget, limit)
+
+    def time(self, command: Command) -> Timing | str:
+        return self.compare({"": command}, None, limit=3600)[""]
+
+    def darktable(self, source: Path, target: Path) -> Command:
+        configuration = self.folder / "darktable"
+        if not configuration.exists() and shutil.which("darktable-cli"):  # its first start builds a database
+            self.time(peers.darktable(self.photo(1), self.out / "first.jpg", configuration))
+        return peers.darktable(source, target, configuration)
+
+
+def enhance(bench: Bench) -> Rows:
+    """`photofix enhance` on one photo. The other peer is RawTherapee for RAW, else ImageMagick."""
+    yield ["Photo", "photofix", "darktable-cli", "Other peer", "Against the faster"]
+    for suffix in bench.formats:
+        name, target_suffix = FORMATS[suffix]
+        other = peers.rawtherapee if suffix == "dng" else peers.imagemagick
+        for size in bench.sizes:
+            source = bench.photo(size, suffix)
+            target = bench.out / f"{source.stem}.{target_suffix}"
+            commands = {
+                "photofix": peers.enhance(source, target),
+                "darktable": bench.darktable(source, target),
+                "other": other(source, target),
+            }
+            yield [f"{name}, {size:g} MP", *_with_ratio(bench.compare(commands, target))]
+
+
+def scaling(bench: Bench) -> Rows:
+    """`photofix enhance` on ever larger JPEG files."""
+    yield ["Megapixels", "photofix", "Per megapixel"]
+    for size in (24, 96, 240):
+        timing = bench.time(peers.enhance(bench.photo(size), bench.out / "fixed.jpg"))
+        each = (
+            f"{1000 * timing.seconds / size:.1f} ms, {timing.megabytes / size:.1f} MB"
+            if isinstance(timing, Timing)
+            else ""
+        )
+        yield [str(size), str(timing), each]
+
+
+def commands(bench: Bench) -> Rows:
+    """The other ways in, on a 24 MP JPEG."""
+    photo, target = bench.photo(24), bench.out / "fixed.jpg"
+    api = "import sys, photofix; photofix.enhance_file(*sys.argv[1:])"
+    yield ["Command", "Whole process"]
+    yield ["`photofix --help`", str(bench.time(peers.photofix("--help")))]
+    yield ["`photofix wb --show-illuminant`", str(bench.time(peers.photofix("wb", "--show-illuminant", photo)))]
+    yield ["`photofix wb`", str(bench.time(peers.photofix("wb", photo, "-o", target)))]
+    yield ["`photofix.enhance_file` in Python", str(bench.time([sys.executable, "-c", api, photo, target]))]
+
+
+def batch(bench: Bench) -> Rows:
+    """`photofix batch` on a folder of 12 MP JPEG files."""
+    folder = bench.photos(bench.batch_size, 12)
+    tools = {
+        "photofix": peers.photofix("batch", folder, "-o", bench.out),
+        "darktable": bench.darktable(folder, bench.out),
+        "imagemagick": peers.imagemagick_folder(folder, bench.out),
+    }
+    yield ["Photos", "photofix", "darktable-cli", "ImageMagick on all cores", "Against the faster"]
+    yield [str(bench.batch_size), *_with_ratio(bench.compare(tools, bench.out / "0.jpg", limit=3600))]
+
+
+def many(bench: Bench) -> Rows:
+    """`photofix batch --no-exposure` on many small files, where the batch's own work shows; then again, once done."""
+    yield ["Photos", "First run", "Per photo", "Second run"]
+    for count in (10 * bench.batch_size, 100 * bench.batch_size):
+        command = peers.photofix("batch", bench.photos(count, 0.02), "-o", bench.out, "--no-exposure")
+        first = bench.time(command)
+        again = side_by_side({"": command}, lambda: None, None, bench.budget, 3600)[""]
+        yield [
+            str(count),
+            str(first),
+            f"{1000 * first.seconds / count:.1f} ms" if isinstance(first, Timing) else "",
+            str(again),
+        ]
+
+
+def _with_ratio(timings: dict[str, Timing | str]) -> list[str]:
+    ours, *others = timings.values()
+    best = min((other for other in others if isinstance(other, Timing)), key=lambda other: other.seconds, default=None)
+    ratio = ""
+    if best and isinstance(ours, Timing) and not ours.cut_off:
+        ratio = f"{'over ' * best.cut_off}{best.seconds / ours.seconds:.1f}x"
+    return [*map(str, timings.values()), ratio]
+
+
+CASES = {case.__name__: case for case in (enhance, scaling, commands, batch, many)}
