@@ -1,0 +1,97 @@
+"""`photofix train wb`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from photofix.cli import training
+from photofix.cli.console import say
+from photofix.errors import UsageError
+from photofix.settings import Device
+from photofix.training.wb.presets import RECIPES, Architecture, Features, Kind
+from photofix.weights_folder import SHIPPED, find_weights
+
+FINE_TUNING_SHARE = 0.1  # of the steps and of the learning rate
+_BRE = "Brightness robustness (RAW)"
+
+Data = Annotated[list[Path], typer.Argument(help="Gehler-Shi, Cube+, NUS-8, or pictures with a CSV of illuminants.")]
+BlackLevel = Annotated[int, typer.Option(min=0, help="Subtract this from 16-bit pictures that a CSV lists.")]
+PART = "SET[:FOLD|/NAME]"
+
+
+def train_wb(
+    data: Data,
+    output: training.OutputFolder,
+    kind: Annotated[Kind, typer.Option("--for", help="For rendered photos, add good photos to DATA.")] = Kind.RAW,
+    network: Annotated[Architecture | None, typer.Option(help="One stage, or the cascade of three.")] = None,
+    backbone: Annotated[Features | None, typer.Option(help="Pretrained MobileNetV3 features.")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="shipped|DIR", help="Fine-tune these weights.")] = None,
+    hold_out: Annotated[list[str] | None, typer.Option(metavar=PART, help="Keep out of training. Repeatable.")] = None,
+    black_level: BlackLevel = 0,
+    bre: Annotated[bool, typer.Option("--bre", help="Train against brightness curves.", rich_help_panel=_BRE)] = False,
+    random_curves: Annotated[
+        bool, typer.Option("--random-curves", help="BRE, but not adversarial.", rich_help_panel=_BRE)
+    ] = False,
+    no_contrastive: Annotated[
+        bool, typer.Option("--no-contrastive", help="BRE without the contrastive loss.", rich_help_panel=_BRE)
+    ] = False,
+    fixed_step: Annotated[
+        float | None, typer.Option(min=0.001, max=1, help="BRE without the adaptive step.", rich_help_panel=_BRE)
+    ] = None,
+    steps: training.Steps = None,
+    minutes: training.Minutes = None,
+    batch_size: training.BatchSize = None,
+    learning_rate: training.LearningRate = None,
+    seed: training.Seed = 0,
+    device: training.TrainingDevice = Device.AUTO,
+) -> None:
+    """Train a white-balance network, for RAW files or for rendered photos.
+
+    Example: photofix train wb gehler-shi/ nus/ --hold-out gehler_shi:1 --network c4 --bre -o runs/c4
+    """
+    bre = bre or random_curves or no_contrastive or fixed_step is not None
+    if bre and kind is Kind.RENDERED:
+        raise UsageError("BRE is for linear data", "leave it out, or train --for raw")
+    if start is not None and backbone is not None:
+        raise UsageError("--from brings its own backbone", "leave out --backbone")
+    recipe, share = RECIPES[kind], 1 if start is None else FINE_TUNING_SHARE
+    recipe = replace(
+        recipe,
+        architecture=network or recipe.architecture,
+        features=backbone or recipe.features,
+        steps=round(recipe.steps * share) if steps is None else steps,
+        batch_size=batch_size or recipe.batch_size,
+        learning_rate=learning_rate or recipe.learning_rate * share,
+    )
+    name = f"wb_{kind}"
+    weights = (
+        None if start is None else find_weights(name, ".safetensors", SHIPPED if start == "shipped" else Path(start))
+    )
+    checkpoint = output / f"{name}.checkpoint"
+    training.check_output(output, name, checkpoint)
+
+    import torch
+
+    from photofix.training.export import export
+    from photofix.training.loop import Schedule, process_rank, train, training_device
+    from photofix.training.wb.bre import BREConfig
+    from photofix.training.wb.data import read_data
+    from photofix.training.wb.prepare import example_input, make_task, new_network, stored_network
+
+    place, leads = training_device(device), process_rank() == 0
+    found = read_data(data, black_level, good_photos=kind is Kind.RENDERED)
+    torch.manual_seed(seed)
+    estimator = new_network(kind, recipe) if weights is None else stored_network(weights, network)
+    attack = BREConfig(not random_curves, not no_contrastive, fixed_step) if bre else None
+    task = make_task(estimator, found, hold_out or [], attack, recipe.batch_size, place)
+    if leads:
+        say(f"Read {len(found.scenes)} pictures with illuminants and {len(found.photos)} good photos. Device: {place}.")
+
+    schedule = Schedule(recipe.steps, recipe.learning_rate, minutes, recipe.weight_decay, seed)
+    with training.training_progress() as report:
+        trained = train(task, schedule, checkpoint, place, report)
+    if leads:
+        difference = export(trained, name, output, [example_input(estimator)])
+        say(f"Use with --weights {output} (ONNX and torch agree to {difference:.0e}).")

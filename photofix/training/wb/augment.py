@@ -1,0 +1,67 @@
+"""Random changes to whole batches, made on the batch's device without waiting for it."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+class Lottery:
+    """Draws indices in proportion to `weights`."""
+
+    def __init__(self, weights: np.ndarray, device: torch.device) -> None:
+        self.edges = torch.tensor(np.cumsum(weights)[:-1] / weights.sum(), dtype=torch.float32, device=device)
+
+    def draw(self, count: int) -> Tensor:
+        return torch.searchsorted(self.edges, torch.rand(count, device=self.edges.device))
+
+
+def uniform(like: Tensor, low: float, high: float, columns: int = 1) -> Tensor:
+    """(N, columns, 1, 1), for a batch `like` of N."""
+    return torch.empty(len(like), columns, 1, 1, device=like.device).uniform_(low, high)
+
+
+def normal(like: Tensor, deviation: float, columns: int = 1) -> Tensor:
+    return torch.empty(len(like), columns, 1, 1, device=like.device).normal_(0, deviation)
+
+
+def sometimes(like: Tensor, chance: float) -> Tensor:
+    return uniform(like, 0, 1) < chance
+
+
+def mix(matrices: Tensor, pictures: Tensor) -> Tensor:
+    """Each of (N, 3, 3) matrices on the pixels of its own (N, 3, H, W) picture."""
+    return (matrices @ pictures.flatten(2)).view_as(pictures)
+
+
+def white_keeping_noise(like: Tensor, deviation: float) -> Tensor:
+    """(N, 3, 3) to add to a colour matrix: each row sums to 0."""
+    noise = normal(like, deviation, 9).view(-1, 3, 3)
+    return noise - noise.mean(2, keepdim=True)
+
+
+def colour_of(amber: Tensor, green: Tensor) -> Tensor:
+    """(N, 3, 1, 1) gains with green at 1, from log(R / B) and log(G / sqrt(RB))."""
+    return torch.cat([amber / 2 - green, torch.zeros_like(green), -amber / 2 - green], 1).exp()
+
+
+def reframe(pictures: Tensor, side: int, smallest: float, degrees: float, mode: str = "bilinear") -> Tensor:
+    """Crop to between `smallest` and all of the side, mostly wide; turn by up to `degrees`; mirror half."""
+    size = smallest ** (uniform(pictures, 0, 1) ** 2)
+    width, height = (size * normal(pictures, 0.1, 2).exp()).clamp_max(1).split(1, dim=1)
+    x, y = (uniform(pictures, -1, 1, 2) * (1 - torch.cat([width, height], 1))).split(1, dim=1)
+    turn = uniform(pictures, -1, 1) ** 3 * math.radians(degrees)
+    width = width * uniform(pictures, -1, 1).sign()
+    rows = [width * turn.cos(), -height * turn.sin(), x, width * turn.sin(), height * turn.cos(), y]
+    grid = functional.affine_grid(torch.cat(rows, 1).view(-1, 2, 3), [len(pictures), 3, side, side], False)
+    return functional.grid_sample(pictures, grid, mode, "reflection", align_corners=False)
+
+
+def hide_a_box(pictures: Tensor, chance: float) -> Tensor:
+    """Black out a rectangle, as a masked chart or a transparent part is."""
+    places = torch.linspace(0, 1, pictures.shape[-1], device=pictures.device)
+    reach = uniform(pictures, 0.04, 0.25, 2) * sometimes(pictures, chance)
+    outside = (places - uniform(pictures, 0, 1, 2)).abs() >= reach
+    return pictures * (outside[:, :1] | outside[:, 1:].transpose(2, 3))

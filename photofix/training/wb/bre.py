@@ -1,0 +1,93 @@
+"""Brightness robustness enhancement (Xie, Zhong, He, Qin and Fang, arXiv 2502.12418).
+
+The paper gives the min-max training, the contrastive pairs and the temperature. The form of the curve, the rule for the
+step, the projection head and the weights of the joint loss are our reconstruction.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from photofix.networks.fc4 import GAMMA, Estimator, Reading
+from photofix.training.wb.losses import cascade_error
+
+SEGMENTS = 32
+FIRST_STEP = 0.1
+STEP_RANGE = (0.01, 0.3)
+WANTED_HARM = 1.5  # the adaptive step seeks curves that multiply the error by this much
+
+
+@dataclass(frozen=True)
+class BREConfig:
+    """The defaults are BRE in full; each field is one of the paper's ablations."""
+
+    adversarial: bool = True
+    contrastive: bool = True
+    fixed_step: float | None = None
+
+
+def bend_brightness(linear: Tensor, slopes: Tensor) -> Tensor:
+    """Pass each pixel's brightness through a rising piecewise-linear curve that fixes 0 and 1, keeping its chromaticity.
+
+    `linear` is (N, 3, H, W) in 0..1 and `slopes` (N, SEGMENTS), positive, at any scale. The brightness is the largest
+    channel, so nothing clips, and is gamma-encoded, so the segments are spread over the tones that pictures have.
+    """
+    brightness = linear.amax(1).flatten(1).clamp(1e-9, 1) ** (1 / GAMMA)
+    rises = slopes / slopes.sum(1, keepdim=True)
+    position = brightness * SEGMENTS
+    segment = position.long().clamp_max(SEGMENTS - 1)
+    bent = (rises.cumsum(1) - rises).gather(1, segment) + rises.gather(1, segment) * (position - segment)
+    return linear * ((bent / brightness) ** GAMMA).view_as(linear[:, :1])
+
+
+def info_nce(clean: Tensor, bent: Tensor) -> Tensor:
+    """Each of N clean embeddings should be nearer its own bent twin than the 2N - 2 others. Cosine, temperature 1."""
+    count = len(clean)
+    both = functional.normalize(torch.cat([bent, clean]).float(), dim=1)
+    similarity = (both[count:] @ both.T).float()
+    itself = torch.eye(count, 2 * count, device=clean.device, dtype=torch.bool).roll(count, 1)
+    return functional.cross_entropy(
+        similarity.masked_fill(itself, -torch.inf), torch.arange(count, device=clean.device)
+    )
+
+
+class BRE(nn.Module):
+    """The joint loss, with the state that training alone needs: the projection head and the step."""
+
+    step: Tensor
+
+    def __init__(self, config: BREConfig, width: int) -> None:
+        super().__init__()
+        self.config = config
+        self.project = nn.Sequential(nn.Linear(width, 128), nn.ReLU(), nn.Linear(128, 128))
+        self.project.requires_grad_(config.contrastive)
+        self.register_buffer("step", torch.tensor(config.fixed_step or FIRST_STEP))
+
+    def forward(self, network: Estimator, linear: Tensor, truth: Tensor) -> tuple[Tensor, list[Reading]]:
+        """The loss, and the readings of the clean pictures."""
+        straight = torch.full((len(linear), SEGMENTS), 1 / SEGMENTS, device=linear.device)
+        if self.config.adversarial:
+            # One pass through the straight curve serves the attack, the clean term and the contrastive pairs.
+            clean = network.readings(bend_brightness(linear, straight.requires_grad_()))
+            clean_error = cascade_error(clean, truth).mean()
+            (direction,) = torch.autograd.grad(clean_error, straight, retain_graph=True)
+        else:
+            clean = network.readings(linear)
+            clean_error = cascade_error(clean, truth).mean()
+            direction = torch.randn_like(straight)
+        slopes = straight.detach() + self.step * functional.normalize(direction, dim=1)
+        bent = network.readings(bend_brightness(linear, slopes.clamp_min(0.05 / SEGMENTS)))
+        bent_error = cascade_error(bent, truth).mean()
+        if self.config.fixed_step is None:
+            self._adapt_step(bent_error.detach() / clean_error.detach())
+
+        loss = (clean_error + bent_error) / 2
+        if self.config.contrastive:
+            loss = loss + info_nce(self.project(clean[0].features), self.project(bent[0].features))
+        return loss, clean
+
+    def _adapt_step(self, harm: Tensor) -> None:
+        """Longer while the network shrugs the curves off, shorter when they overwhelm it."""
+        self.step = (self.step * (WANTED_HARM / harm) ** 0.02).clamp(*STEP_RANGE)

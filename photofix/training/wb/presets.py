@@ -1,0 +1,48 @@
+"""The choices of `photofix train wb`, and their defaults. Imports nothing heavy."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    RAW = "raw"
+    RENDERED = "rendered"
+
+
+class Architecture(StrEnum):
+    FC4 = "fc4"
+    C4 = "c4"
+
+
+class Features(StrEnum):
+    """The pretrained backbone beside the log-chroma network."""
+
+    NONE = "none"
+    SMALL = "small"
+    LARGE = "large"
+    V4 = "v4"
+
+
+# timm's name, and how many of its blocks are used
+BACKBONES = {
+    Features.NONE: ("", 0),
+    Features.SMALL: ("mobilenetv3_small_100.lamb_in1k", 8),
+    Features.LARGE: ("mobilenetv3_large_100.ra_in1k", 13),
+    Features.V4: ("mobilenetv4_conv_small.e2400_r224_in1k", 17),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: Architecture
+    features: Features
+    steps: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+
+
+RECIPES = {
+    Kind.RAW: Recipe(Architecture.C4, Features.NONE, 4000, 256, 4e-3, 0.05),
+    Kind.RENDERED: Recipe(Architecture.FC4, Features.LARGE, 4000, 256, 2e-3, 0.05),
+}

@@ -1,0 +1,86 @@
+"""Random cameras, to render one scene with the right white balance and with a wrong one.
+
+A camera applies its gains to sensor data, clips, converts to an RGB space and applies a tone curve. A cast that has been
+through all that is far from three gains on the finished picture.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from photofix.colour.camera import MEAN_CAMERA_TO_SRGB, SRGB_TO_MEAN_CAMERA
+from photofix.colour.casts import MID_GREY
+from photofix.training.wb.augment import colour_of, mix, normal, sometimes, uniform, white_keeping_noise
+
+
+class Primaries(nn.Module):
+    """The constant matrices, kept on the training device."""
+
+    to_camera: Tensor
+    from_camera: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("to_camera", torch.tensor(SRGB_TO_MEAN_CAMERA).float(), persistent=False)
+        self.register_buffer("from_camera", torch.tensor(MEAN_CAMERA_TO_SRGB).float(), persistent=False)
+
+
+class Cameras:
+    """One random camera for each picture of the batch `like`. Sensor data is white balanced and clips at 1."""
+
+    def __init__(self, like: Tensor, primaries: Primaries) -> None:
+        self.primaries = primaries
+        identity = torch.eye(3, device=like.device)
+        # From nearly sRGB, which is an editor's gains on a finished picture, to a sensor with boosted saturation.
+        breadth = torch.where(sometimes(like, 0.15), uniform(like, 0, 0.5), uniform(like, 0.7, 1.15))[..., 0]
+        to_sensor = identity + breadth * (primaries.to_camera - identity + white_keeping_noise(like, 0.025))
+        # Raw converters apply their tone curve in wider primaries than cameras do.
+        to_toned = identity + (uniform(like, -0.4, 0.7).clamp_min(0) * breadth[..., None])[..., 0] * (
+            primaries.to_camera - identity
+        )
+        self.srgb_to_toned, self.toned_to_srgb = to_toned, _inverse(to_toned)
+        self.toned_to_sensor = to_sensor @ self.toned_to_srgb
+        self.sensor_to_toned = _inverse(self.toned_to_sensor)
+        self.contrast = uniform(like, 1.0, 1.5)
+        self.shoulder = 0.1 * 20 ** (uniform(like, 0, 1) ** 2)
+
+    def render(self, sensor: Tensor) -> Tensor:
+        """(N, 3, H, W) sensor data to linear sRGB in 0..1."""
+        raised = mix(self.sensor_to_toned, sensor.clamp_max(1)).clamp(0, 1) ** self.contrast
+        return mix(self.toned_to_srgb, raised * (1 + self.shoulder) / (raised + self.shoulder)).clamp(0, 1)
+
+    def unrender(self, linear: Tensor) -> Tensor:
+        """Sensor data that renders as `linear`."""
+        return mix(self.toned_to_sensor, self._untone(mix(self.srgb_to_toned, linear)))
+
+    def illuminant(self, gains: Tensor) -> Tensor:
+        """(N, 3) mean-camera RGB: how a mid grey looks once rendered with the wrong `gains`, (N, 3, 1, 1)."""
+        grey = self.render(self._untone(torch.full_like(gains, MID_GREY)) * gains)
+        return grey.flatten(1) @ self.primaries.to_camera.T
+
+    def _untone(self, toned: Tensor) -> Tensor:
+        return (toned * self.shoulder / (1 + self.shoulder - toned)).clamp_min(0) ** (1 / self.contrast)
+
+
+def wrong_gains(like: Tensor) -> Tensor:
+    """(N, 3, 1, 1) gains of a camera set for another light: mostly too warm or too cold, sometimes green or magenta."""
+    size = uniform(like, 0, 1) ** 1.5
+    amber = torch.where(sometimes(like, 0.58), 0.12 + 1.25 * size, -0.12 - 1.05 * size)
+    # Bulbs lie a little to the green of the amber-blue axis; discharge lamps lie anywhere.
+    green = 0.08 * amber + normal(like, 0.04)
+    odd = sometimes(like, 0.22)
+    amber = torch.where(odd, 0.1 + normal(like, 0.35), amber)
+    return colour_of(amber, torch.where(odd, uniform(like, 0.05, 0.28) * uniform(like, -1, 1).sign(), green))
+
+
+def to_linear(srgb: Tensor) -> Tensor:
+    return torch.where(srgb > 0.04045, ((srgb + 0.055) / 1.055) ** 2.4, srgb / 12.92)
+
+
+def to_srgb(linear: Tensor) -> Tensor:
+    return torch.where(linear > 0.0031308, 1.055 * linear.clamp_min(1e-4) ** (1 / 2.4) - 0.055, 12.92 * linear)
+
+
+def _inverse(matrices: Tensor) -> Tensor:
+    """Of (N, 3, 3) matrices, by cross products: torch's own inverse waits for the device."""
+    cofactors = torch.linalg.cross(matrices.roll(-1, 1), matrices.roll(-2, 1))
+    return cofactors.transpose(1, 2) / (cofactors[:, 0] * matrices[:, 0]).sum(1).view(-1, 1, 1)
