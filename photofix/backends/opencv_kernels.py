@@ -18,6 +18,7 @@ class OpenCVKernels:
 
     @contextmanager
     def working(self) -> Iterator[None]:
+        keep_freed_memory()
         threads = cv2.getNumThreads()
         cv2.setNumThreads(1)  # the tiles already fill the cores
         try:
@@ -75,6 +76,15 @@ class OpenCVKernels:
 
     def slice_picture(self, picture: np.ndarray, down: np.ndarray, across: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return _remap(picture, *np.meshgrid(across, down))
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from handing each tile's arrays back to the system, which makes rendering four times as slow.
+
+    It keeps freed memory up to twice the largest block under 32 MB that it has seen freed: see mallopt(3). This block
+    is never touched, so it costs nothing, with any allocator.
+    """
+    np.empty(24 * 2**20, np.uint8)
 
 
 def _remap(picture: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from photofix.backends import Networks
+from photofix.backends.opencv_kernels import keep_freed_memory
 from photofix.errors import PhotofixError
 from photofix.files import read_photo, write_photo
 from photofix.files.atomic import check_target
@@ -78,6 +79,7 @@ def _read_and_decide(
     source: Path, settings: Settings, runtime: Runtime, output: Output, at_least: int | None = None
 ) -> tuple[Photo, Correction]:
     """Decoders release the GIL, so the back end and the weights load meanwhile on another core."""
+    keep_freed_memory()
     networks = Networks(runtime)
     with ThreadPoolExecutor(1) as pool:
         reading = pool.submit(
