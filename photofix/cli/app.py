@@ -4,10 +4,13 @@ from typing import Annotated
 
 import typer
 
+from photofix.cli import batch, enhance, info, options, wb
+from photofix.cli.eval_exposure import eval_exposure
 from photofix.cli.train_exposure import train_exposure
 
 app = typer.Typer(
     help="Repair the white balance, exposure and colour of photos.",
+    epilog=options.examples("enhance dark.jpg", "batch wedding --report", "wb --show-illuminant IMG_0042.CR2"),
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -33,6 +36,11 @@ def _options(
     pass
 
 
+app.command(epilog=enhance.EXAMPLES, rich_help_panel="Photos")(enhance.enhance)
+app.command(epilog=batch.EXAMPLES, rich_help_panel="Photos")(batch.batch)
+app.command(epilog=wb.EXAMPLES, rich_help_panel="Photos")(wb.wb)
+app.command(epilog=info.EXAMPLES, rich_help_panel="Networks")(info.info)
 train.command("exposure")(train_exposure)
+evaluate.command("exposure")(eval_exposure)
 app.add_typer(train, name="train", rich_help_panel="Networks")
 app.add_typer(evaluate, name="eval", rich_help_panel="Networks")

@@ -27,6 +27,7 @@ class Context(nn.Module):
         super().__init__()
         self.backbone_name = backbone
         self.backbone = timm.create_model(backbone, features_only=True, out_indices=(4,))
+        self.backbone.requires_grad_(False)  # or it would learn the few thousand training photos by heart
         channels = self.backbone.feature_info.channels()[0]
         self.local = nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(channels, width, 1), nn.BatchNorm2d(width), nn.ReLU())
         self.summary = nn.Sequential(
@@ -35,17 +36,18 @@ class Context(nn.Module):
 
     def load_pretrained(self) -> None:
         """Fetch the backbone's ImageNet weights from the Hugging Face hub, or from its cache."""
-        source = timm.create_model(self.backbone_name, pretrained=True, features_only=True, out_indices=(4,))
-        self.backbone.load_state_dict(source.state_dict())
+        source = timm.create_model(self.backbone_name, pretrained=True).state_dict()
+        self.backbone.load_state_dict({name: source[name] for name in self.backbone.state_dict()})
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        self.backbone.eval()  # keep ImageNet's batch statistics: a few thousand photos would only make them worse
+        self.backbone.eval()
         return self
 
     def forward(self, image: Tensor, thumbnail: Tensor) -> tuple[Tensor, Tensor]:
         # The backbone recognises little in a very dark frame, so those are shown to it brighter.
         gain = (0.25 / (luma(thumbnail).mean((2, 3), keepdim=True) + 0.01)).clamp(min=1)
         visible = image * gain / (1 + image * (gain - 1))
-        local = self.local(self.backbone((visible - _IMAGENET_MEAN) / _IMAGENET_DEVIATION)[0])
+        visible = ((visible - _IMAGENET_MEAN) / _IMAGENET_DEVIATION).contiguous(memory_format=torch.channels_last)
+        local = self.local(self.backbone(visible)[0])
         return local, self.summary(torch.cat([local.mean((2, 3)), histograms(thumbnail)], dim=1))

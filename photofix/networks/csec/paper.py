@@ -36,7 +36,8 @@ class PaperCSEC(nn.Module):
         self.brighten_shift, self.darken_shift = COSE(), COSE()
         self.como = COMO(width)
 
-    def parts(self, image: Tensor) -> Parts:
+    def parts(self, frame: Tensor, stride: int = 1) -> Parts:
+        image = frame[..., ::stride, ::stride]
         both = with_inverse(image)
         # At least the input, as in the authors' code, so that neither map leaves 0..1.
         illumination = torch.maximum(self.unet(both).float().sigmoid(), both.amax(1, keepdim=True)) + 1e-4

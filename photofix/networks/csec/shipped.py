@@ -12,8 +12,8 @@ from photofix.networks.csec.cose import COSE
 from photofix.networks.csec.maps import Parts, brightened_and_darkened, luma, with_inverse
 from photofix.networks.csec.unet import UNet, resized
 
-CONTEXT_SIDE = 192  # what the backbone sees
-THUMBNAIL_SIDE = 64  # what the UNet, COSE and COMO see
+CONTEXT_SIDE = 128  # what the backbone sees
+THUMBNAIL_SIDE = 32  # what the UNet, COSE and COMO see
 KNOTS = 8  # points on each local tone curve
 WIDTHS = (16, 32, 64, 96)
 MAX_LOG_GAIN = 4.0
@@ -37,8 +37,8 @@ def sliced(curves: Tensor, image: Tensor) -> Tensor:
     return (resized(curves, image.shape[2:]) * (1 - (place - knots).abs()).relu()).sum(1, keepdim=True)
 
 
-def _thumbnail(image: Tensor) -> Tensor:
-    return functional.avg_pool2d(resized(image, (CONTEXT_SIDE, CONTEXT_SIDE)), CONTEXT_SIDE // THUMBNAIL_SIDE)
+def _square(image: Tensor, side: int) -> Tensor:
+    return image if image.shape[2:] == (side, side) else functional.adaptive_avg_pool2d(image, side)
 
 
 class CSEC(nn.Module):
@@ -51,7 +51,7 @@ class CSEC(nn.Module):
         self.context = Context(config.backbone, width)
         self.local_context = nn.Conv2d(width, 2 * width, 1)  # one half for I, one for 1 - I
         self.global_context = nn.Linear(width, 2 * width)
-        self.unet = UNet(6, KNOTS, WIDTHS, finest=2)
+        self.unet = UNet(6, KNOTS, WIDTHS, finest=1)
         self.overall = nn.Linear(width, 2 * KNOTS + 9 + 2)  # frame-wide curves, chroma matrix, white level, need
         self.shifts = nn.ModuleList([COSE(), COSE()]) if config.cose else None
         self.como = COMO(8) if config.como else None
@@ -59,9 +59,11 @@ class CSEC(nn.Module):
         for parameter in (*self.overall.parameters(), *self.local_colour.parameters()):
             nn.init.zeros_(parameter)
 
-    def parts(self, image: Tensor) -> Parts:
-        thumbnail = _thumbnail(image)
-        local, summary = self.context(resized(image, (CONTEXT_SIDE, CONTEXT_SIDE)), thumbnail)
+    def parts(self, frame: Tensor, stride: int = 1) -> Parts:
+        """The correction of `frame`, applied to every `stride`-th pixel: training needs no more than a sample."""
+        image, frame = frame[..., ::stride, ::stride], _square(frame, CONTEXT_SIDE)
+        thumbnail = _square(frame, THUMBNAIL_SIDE)
+        local, summary = self.context(frame, thumbnail)
         with torch.autocast(image.device.type, enabled=False):
             curves, chroma_matrix, white, need = self.overall(summary.float()).split([2 * KNOTS, 9, 1, 1], dim=1)
         context = self.local_context(local) + self.global_context(summary)[:, :, None, None]
@@ -79,14 +81,15 @@ class CSEC(nn.Module):
 
         fused = brightened + darkened - image
         mixed = (chroma_matrix.view(-1, 3, 3, 1, 1) * (fused - luma(fused))[:, None]).sum(2)  # greys stay grey
-        normal = (fused + mixed) * (1 - WHITE_DROP * (white - 2).sigmoid().view(-1, 1, 1, 1))
+        normal = fused + mixed
         shift = resized(self._colour_shift(brightened, darkened, normal), image.shape[2:])
         midtones = (normal * (1 - normal)).relu()  # so that the shift tints neither black nor white
-        return Parts(normal + shift * midtones, normal, need[:, 0], curves)
+        ceiling = 1 - WHITE_DROP * (white - 2).sigmoid().view(-1, 1, 1, 1)
+        return Parts((normal + shift * midtones) * ceiling, normal, need[:, 0], curves)
 
     def _colour_shift(self, brightened: Tensor, darkened: Tensor, normal: Tensor) -> Tensor:
         """COSE and COMO's refinement of the pseudo-normal map, at thumbnail size, within -1..1."""
-        brightened, darkened, normal = _thumbnail(brightened), _thumbnail(darkened), _thumbnail(normal)
+        brightened, darkened, normal = (_square(each, THUMBNAIL_SIDE) for each in (brightened, darkened, normal))
         if self.shifts is None:
             shifts = [normal - brightened, normal - darkened]
         else:

@@ -45,11 +45,9 @@ class Loss:
     def __call__(self, parts: Parts, photo: Tensor, target: Tensor) -> Tensor:
         weights, output = self.weights, parts.output.float()
         with torch.autocast(photo.device.type, enabled=False):
-            # The small offset gives black a direction.
-            cosine = functional.cosine_similarity(output + 0.01, target + 0.01).mean((1, 2))
             each = (
                 weights.l1 * (output - target).abs().mean((1, 2, 3))
-                + weights.cosine * (1 - cosine)
+                + weights.cosine * (1 - _cosine(output, target))
                 + weights.ssim * (1 - ssim(output, target))
                 + weights.pseudo_normal * (parts.pseudo_normal - target).abs().mean((1, 2, 3))
             )
@@ -65,6 +63,12 @@ class Loss:
         repair = (each * (0.3 + 0.7 * need)).mean()
         gate = functional.binary_cross_entropy_with_logits(parts.need, need)
         return repair + weights.gate * gate + weights.smoothness * _roughness(parts.curves)
+
+
+def _cosine(first: Tensor, second: Tensor) -> Tensor:
+    """The mean cosine between colours, (N,). torch's own is many times slower over three channels."""
+    a, b = first + 0.01, second + 0.01  # gives black a direction
+    return ((a * b).sum(1) * (a.square().sum(1) * b.square().sum(1) + 1e-12).rsqrt()).mean((1, 2))
 
 
 def _roughness(curves: Tensor) -> Tensor:

@@ -21,7 +21,6 @@ from photofix.training.exposure.presets import Recipe, Wiring
 from photofix.training.exposure.scenes import Kind, Scene, Split
 from photofix.training.loop import Task
 
-BACKBONE_RATE = 0.05  # of the learning rate: the backbone is to adapt, not to learn the photos by heart
 HELD_OUT_SHARE = 0.03
 VALIDATION_SCENES = 200
 
@@ -81,7 +80,9 @@ class ExposureTask(Task):
         draw = mixed_batch if self.settings.spoiling else plain_batch
         with torch.no_grad(), torch.autocast(pool.pictures.device.type, enabled=False):
             photo, target = draw(pool, self.settings.batch_size, self.settings.side)
-        return self.loss(self.network.parts(photo), photo, target)
+        stride = self.settings.stride
+        parts = self.network.parts(photo, stride)
+        return self.loss(parts, photo[..., ::stride, ::stride], target[..., ::stride, ::stride])
 
     def validate(self, network: nn.Module) -> dict[str, float]:
         """`psnr` of pairs and brackets, and how many levels of 255 good photos are `moved`, both at proxy size."""
@@ -96,13 +97,6 @@ class ExposureTask(Task):
         is_good = pool.kinds == Kind.GOOD
         scores = {"psnr": decibels[~is_good], "moved": moved[is_good]}
         return {name: float(values.mean()) for name, values in scores.items() if len(values)}
-
-    def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
-        named = list(self.network.named_parameters())
-        return [
-            ([parameter for name, parameter in named if ".backbone." not in name], 1.0),
-            ([parameter for name, parameter in named if ".backbone." in name], BACKBONE_RATE),
-        ]
 
     def example(self) -> Tensor:
         """A dark picture at proxy size, on which to compare the exported networks."""
