@@ -6,7 +6,9 @@ import typer
 
 from photofix.cli import batch, enhance, info, options, wb
 from photofix.cli.eval_exposure import eval_exposure
+from photofix.cli.eval_wb import eval_wb
 from photofix.cli.train_exposure import train_exposure
+from photofix.cli.train_wb import train_wb
 
 app = typer.Typer(
     help="Repair the white balance, exposure and colour of photos.",
@@ -42,5 +44,7 @@ app.command(epilog=wb.EXAMPLES, rich_help_panel="Photos")(wb.wb)
 app.command(epilog=info.EXAMPLES, rich_help_panel="Networks")(info.info)
 train.command("exposure")(train_exposure)
 evaluate.command("exposure")(eval_exposure)
+train.command("wb")(train_wb)
+evaluate.command("wb")(eval_wb)
 app.add_typer(train, name="train", rich_help_panel="Networks")
 app.add_typer(evaluate, name="eval", rich_help_panel="Networks")

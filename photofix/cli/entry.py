@@ -8,10 +8,11 @@ import typer
 
 from photofix.cli.app import app
 from photofix.cli.console import say
+from photofix.cli.outcomes import FAILED
 from photofix.errors import PhotofixError, UsageError
 from photofix.extras import EXTRA_OF_MODULE, missing_extra
 
-FAILED, WRONG_USAGE = 1, 2
+WRONG_USAGE = 2
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

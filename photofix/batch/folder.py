@@ -1,0 +1,145 @@
+"""`photofix batch`: a tree of photos into a tree of results, doing only what an earlier run has not done."""
+
+import hashlib
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from importlib.metadata import version
+from pathlib import Path
+
+from photofix.backends.devices import for_batch
+from photofix.batch.crew import Crew, Progress, no_progress
+from photofix.batch.outcome import Outcome, Reason, Status
+from photofix.batch.plan import Item, Plan
+from photofix.batch.pool import weights_fingerprint
+from photofix.batch.record import Record, open_record
+from photofix.batch.report import write_report
+from photofix.batch.request import Request
+from photofix.batch.series import reference_balance, treatments
+from photofix.batch.staging import StagedFix, publish, staging_folder
+from photofix.batch.tasks import Fix, Survey, Treatment
+from photofix.batch.walk import find_photos
+from photofix.errors import PhotofixError
+from photofix.settings import Runtime, Settings
+
+
+def fix_folder(
+    folder: str,
+    output: str,
+    request: Request,
+    *,
+    dry_run: bool = False,
+    report: bool = False,
+    progress: Progress = no_progress,
+) -> Generator[Outcome, None, None]:
+    """One outcome for each photo below `folder`, as they come. Close the generator to stop the job cleanly."""
+    found = find_photos(Path(folder), output=Path(output))
+    if not found.photos and not found.unreadable:
+        raise PhotofixError("no photos in this folder or below it", "check the path", folder)
+    with open_record(Path(output), dry_run=dry_run) as record:
+        plan = Plan(folder, output, found, request.output.format, record)
+        job = _Job(plan, record, request, Crew(request.runtime, request.capacity, progress, is_batch=True), dry_run)
+        if dry_run:
+            yield from job.outcomes(staging=None)
+            return
+        with staging_folder(Path(output)) as staging:
+            kept = []
+            outcomes = job.outcomes(staging)
+            try:
+                for outcome in outcomes:
+                    kept += [outcome] if report else []
+                    yield outcome
+            finally:
+                outcomes.close()  # ends the workers, before their folder is swept
+            if report:
+                write_report(kept, folder, output, request.output, job.crew, staging)
+
+
+@dataclass(frozen=True)
+class _Job:
+    plan: Plan
+    record: Record
+    request: Request
+    crew: Crew
+    dry_run: bool
+
+    def outcomes(self, staging: Path | None) -> Generator[Outcome, None, None]:
+        plan, request = self.plan, self.request
+        yield from plan.failures
+        reference = reference_balance(request.series, request.settings, request.output, self.crew)
+        sources = [item.source for item in plan.items]
+        treatment_of = treatments(sources, request.series, request.settings, reference, self._survey)
+        to_do = []
+        for item in plan.items:
+            recipe = self._recipe(treatment_of[item.source])
+            if outcome := plan.outcome_without_work(item, recipe, overwrite=request.output.overwrite):
+                yield outcome
+            elif self.dry_run:
+                yield Outcome(
+                    plan.input_of(item.source), plan.output_of(item.name), Status.SKIPPED, None, Reason.DRY_RUN
+                )
+            else:
+                to_do.append(item)
+        if staging and to_do:
+            yield from self._fix(to_do, treatment_of, staging)
+
+    def _fix(self, items: list[Item], treatment_of: dict[str, Treatment], staging: Path) -> Iterator[Outcome]:
+        plan, output = self.plan, self.request.output
+        scratch = replace(output, overwrite=True)  # a cluster may run a task twice
+
+        def task(number: int, item: Item) -> StagedFix:
+            source, target = Path(plan.input_of(item.source)), Path(plan.output_of(item.name))
+            fix = Fix(source.absolute(), staging / f"{number}{target.suffix}", treatment_of[item.source], scratch)
+            return StagedFix(fix, target)
+
+        tasks = ((item, task(number, item)) for number, item in enumerate(items))
+        with replace(self.crew, runtime=self._runtime_for_fixing()).run("Fixing", tasks, len(items)) as results:
+            for item, staged in results:
+                input = plan.input_of(item.source)
+                try:
+                    if isinstance(staged, PhotofixError):
+                        raise staged
+                    recipe = self._recipe(treatment_of[item.source])
+                    publish(staged, item, recipe, plan, self.record, overwrite=output.overwrite)
+                except PhotofixError as error:
+                    yield Outcome.failure(input, error)
+                else:
+                    yield Outcome(input, plan.output_of(item.name), Status.DONE, details=staged.details)
+
+    def _survey(self, label: str, photos: dict[str, Settings]) -> Iterator[tuple[str, str]]:
+        """A `series.Surveyor` that remembers, so that a resumed job need not look at every photo again."""
+        to_do = []
+        for item in self.plan.items:
+            key = f"{item.stamp} {self._recipe(Treatment(photos[item.source]))}"
+            if known := self.record.survey(label, item.source, key):
+                yield item.source, known
+            else:
+                to_do.append((item.source, key))
+        tasks = (
+            ((source, key), Survey(Path(self.plan.input_of(source)).absolute(), photos[source], self.request.output))
+            for source, key in to_do
+        )
+        with self.crew.run(label, tasks, len(to_do)) as results:
+            for (source, key), survey in results:
+                if not isinstance(survey, PhotofixError):  # fixing the photo will report it
+                    self.record.store_survey(label, source, key, survey)
+                    self.record.commit()
+                    yield source, survey
+
+    def _runtime_for_fixing(self) -> Runtime:
+        """Chosen by the size of the whole job, so that a resumed run computes where the first one did."""
+        runtime = self.request.runtime
+        return runtime if self.request.capacity.scheduler else for_batch(runtime, len(self.plan.items))
+
+    def _recipe(self, treatment: Treatment) -> str:
+        return _digest(self._common_recipe, treatment)
+
+    @cached_property
+    def _common_recipe(self) -> str:
+        output, weights = self.request.output, weights_fingerprint(self.request.runtime)
+        return f"{version('photofix')} {weights} {output.quality} {output.strip_metadata}"
+
+
+@lru_cache(maxsize=4)
+def _digest(common: str, treatment: Treatment) -> str:
+    return hashlib.sha256(f"{common} {treatment!r}".encode()).hexdigest()[:16]

@@ -1,0 +1,47 @@
+"""How much memory a photo will take, and how much there is."""
+
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from PIL import Image
+
+from photofix.files.formats import Format, format_by_name
+
+WORKER_BYTES = 200e6  # a worker process with its libraries and networks, at rest
+
+# At the peak of one photo: decoded pixels, the codec's own buffers and the encoded result.
+_BYTES_PER_PIXEL = {Format.JPEG: 8, Format.WEBP: 16}
+_BYTES_PER_DEEP_PIXEL = 24
+_PIXELS_PER_FILE_BYTE = {Format.RAW: 2, Format.HEIC: 12}  # at the tightest compression that cameras use
+
+
+def default_budget() -> float:
+    """Bytes: half of the memory of the machine, or of the container if that is less."""
+    memory = psutil.virtual_memory().total
+    with suppress(OSError, ValueError):  # no container, or "max"
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return memory / 2
+
+
+def memory_needed(source: Path) -> float:
+    """Bytes, roughly, from a header that Pillow parses in Python or else from the file's size. No decoder runs."""
+    format = format_by_name(source) or Format.RAW
+    try:
+        pixels: float = source.stat().st_size * _PIXELS_PER_FILE_BYTE.get(format, 4)
+        if format in (Format.JPEG, Format.PNG, Format.TIFF) and source.is_file():
+            pixels = _pixels_by_header(source) or pixels
+    except OSError:
+        return 0
+    return pixels * _BYTES_PER_PIXEL.get(format, _BYTES_PER_DEEP_PIXEL)
+
+
+def _pixels_by_header(source: Path) -> float | None:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(source, formats=("JPEG", "PNG", "TIFF")) as image:
+            return image.width * image.height
+    except Image.DecompressionBombError:
+        return float("inf")  # too large for Pillow to tell, so it is worked on alone
+    except Exception:  # a worker will say what is wrong with the file
+        return None

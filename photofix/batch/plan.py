@@ -1,0 +1,140 @@
+"""Decide, before any work, where each result goes and whether it needs making."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from photofix.batch.names import output_name, settle_names
+from photofix.batch.outcome import Outcome, Reason, Status
+from photofix.batch.record import Entry, Record, digest_of, result_stamp, source_stamp
+from photofix.batch.walk import FileId, Findings
+from photofix.errors import PhotofixError, UsageError
+from photofix.files.formats import Format
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One photo of a folder."""
+
+    source: str  # below the input folder
+    name: str  # of its result, below the output folder
+    stamp: str
+
+
+class Plan:
+    """The photos of `folder`, their names in `output`, and the rules for what may be replaced there."""
+
+    def __init__(self, folder: str, output: str, found: Findings, format: Format | None, record: Record) -> None:
+        self.folder, self.output = folder, output
+        self._record = record
+        self._entries = record.entries()
+        self.root = _relative(folder, output)
+        self.failures = [Outcome.failure(self.input_of(name), error) for name, error in found.unreadable.items()]
+        self._inputs: set[FileId] = set()
+        stamps = dict(self._stamp(found.photos))
+        wishes = {source: output_name(source, Path(self.input_of(source)), format) for source in stamps}
+        names = settle_names(wishes, {name: entry.source for name, entry in self._entries.items()})
+        self.items = [Item(source, names[source], stamp) for source, stamp in stamps.items()]
+
+    def input_of(self, source: str) -> str:
+        return os.path.join(self.folder, source)  # noqa: PTH118 (keeps the user's spelling)
+
+    def output_of(self, name: str) -> str:
+        return os.path.join(self.output, name)  # noqa: PTH118
+
+    def outcome_without_work(self, item: Item, recipe: str, *, overwrite: bool) -> Outcome | None:
+        """A skip or a refusal; None if the result has to be made."""
+        input, output = self.input_of(item.source), self.output_of(item.name)
+        try:
+            reason = self._reason_to_skip(item, recipe, overwrite)
+            if reason is None:
+                self.check_replaceable(item, overwrite=overwrite)
+                return None
+        except PhotofixError as error:
+            return Outcome.failure(input, error)
+        except OSError as error:
+            cause = f"cannot read the file ({error.strerror})"
+            return Outcome.failure(input, PhotofixError(cause, "check its permissions", error.filename))
+        return Outcome(input, output, Status.SKIPPED, reason=reason, details=self._record.details(item.name))
+
+    def check_replaceable(self, item: Item, *, overwrite: bool) -> str:
+        """Raise unless the item's result may take its name. Returns the digest of our earlier result there, or ""."""
+        target = Path(self.output_of(item.name))
+        if f"{item.name}/".startswith(f"{self.root}/"):
+            raise PhotofixError("the output would land among the inputs", "choose another -o", target)
+        if not os.path.lexists(target):
+            return ""
+        if target.exists() and ((status := target.stat()).st_dev, status.st_ino) in self._inputs:
+            raise PhotofixError("the output would replace an input", "choose another -o", target)
+        entry = self._entries.get(item.name)
+        digest = digest_of(target) if entry and target.is_file() else ""
+        if entry is None:
+            cause = "exists already, and no batch wrote it"
+        elif not digest or digest not in (entry.digest, entry.replaces):
+            cause = "was edited after it was written"
+        elif entry.root != self.root and not self._has_same_source(item, entry):
+            cause = "is the result of a photo from another folder"
+        else:
+            return digest
+        if overwrite:
+            return ""
+        raise PhotofixError(cause, "move it away, choose another -o, or pass --overwrite", target)
+
+    def _stamp(self, sources: list[str]) -> Iterator[tuple[str, str]]:
+        for source in sources:
+            input = self.input_of(source)
+            try:
+                status = os.stat(input)  # noqa: PTH116
+            except OSError as error:
+                problem = PhotofixError(f"cannot read the file ({error.strerror})", "check where the link leads")
+                self.failures.append(Outcome.failure(input, problem))
+            else:
+                self._inputs.add((status.st_dev, status.st_ino))
+                yield source, source_stamp(status)
+
+    def _reason_to_skip(self, item: Item, recipe: str, overwrite: bool) -> Reason | None:
+        entry = self._entries.get(item.name)
+        target = Path(self.output_of(item.name))
+        if entry is None or entry.recipe != recipe or not target.is_file() or not self._has_same_source(item, entry):
+            return None
+        stamp = result_stamp(target.stat())
+        digest = entry.digest if stamp == entry.stamp and not overwrite else digest_of(target)
+        if digest != entry.digest:
+            return None if overwrite or digest == entry.replaces else Reason.EDITED
+        if (item.stamp, stamp, self.root) != (entry.source_stamp, entry.stamp, entry.root):
+            # Copied or touched, but the same: note the new stamps, so that the next run need not read the files.
+            entry = replace(entry, root=self.root, source_stamp=item.stamp, stamp=stamp)
+            self._record.store(item.name, entry, self._record.details(item.name))
+        return Reason.UP_TO_DATE
+
+    def _has_same_source(self, item: Item, entry: Entry) -> bool:
+        return item.stamp == entry.source_stamp or digest_of(Path(self.input_of(item.source))) == entry.source_digest
+
+
+def output_folder(folder: str, output: str | None) -> str:
+    """`output`, or FOLDER_fixed beside `folder`, once both are known to make sense."""
+    path = Path(folder)
+    if path.is_file():
+        raise UsageError("not a folder", "use `photofix enhance` for single photos", folder)
+    if not path.is_dir():
+        raise UsageError("no such folder", "check the path", folder)
+    if output is None:
+        named = path.resolve() if path.name in ("", "..") else path
+        if not named.name:
+            raise UsageError("nothing can stand beside this folder", "give -o", folder)
+        return f"{named}_fixed"
+    if Path(output).exists() and path.samefile(output):
+        raise UsageError("the results would replace the photos", "give -o another folder", output)
+    if Path(output).is_file():
+        raise UsageError("not a folder", "give -o a folder", output)
+    return output
+
+
+def _relative(folder: str, output: str) -> str:
+    """Stays the same when both folders move together."""
+    resolved = Path(folder).resolve()
+    with suppress(ValueError):  # on another drive
+        resolved = Path(os.path.relpath(resolved, Path(output).resolve()))
+    return resolved.as_posix()

@@ -1,0 +1,87 @@
+"""Where tasks run: in this process, in worker processes, or on a Dask cluster."""
+
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from photofix.errors import PhotofixError, UsageError
+from photofix.settings import Device, Runtime, available_cores
+
+
+@dataclass(frozen=True)
+class Capacity:
+    """How much may be worked on at once."""
+
+    jobs: int | None = None  # photos; None: one for each core
+    gigabytes: float | None = None  # of memory on this machine; None: half of it
+    scheduler: str | None = None  # the address of a Dask scheduler, in place of this machine
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"cannot run {self.jobs} jobs", "give 1 or more")
+        if self.gigabytes is not None and not self.gigabytes > 0:
+            raise UsageError(f"cannot work in {self.gigabytes:g} GB", "give more than 0")
+
+
+@dataclass(frozen=True)
+class Pool:
+    executor: Executor | None  # None: this process, one task after another
+    runtime: Runtime  # for one photo
+    slots: Callable[[], int] = lambda: 1  # tasks in flight at most; a cluster can grow
+    share_of_memory: Callable[[Path], float] = lambda source: (
+        0.0
+    )  # that a photo takes; those in flight sum to 1 at most
+    deaths: tuple[type[Exception], ...] = ()  # what a future raises when its worker has died
+
+
+@contextmanager
+def local_pool(runtime: Runtime, capacity: Capacity, photos: int, *, finish_started: bool = False) -> Iterator[Pool]:
+    """On the CPU a process for each photo in flight; on a GPU one process, whose threads share the device.
+
+    Leaving early kills the workers, unless `finish_started` lets them finish the photos they have begun.
+    """
+    from photofix.batch.local import LocalWorkers, WorkerDiedError
+    from photofix.batch.memory import WORKER_BYTES, default_budget, memory_needed
+
+    budget = capacity.gigabytes * 1e9 if capacity.gigabytes else default_budget()
+    cores = available_cores()
+    jobs = max(1, min(photos, capacity.jobs or min(cores, math.floor(budget / 2 / WORKER_BYTES))))
+    processes = 1 if runtime.device in (Device.CUDA, Device.MPS) else jobs
+    spare = max(budget - processes * WORKER_BYTES, 1)
+    workers = LocalWorkers(processes, threads=jobs // processes)
+    try:
+        runtime = replace(runtime, threads=max(1, cores // jobs))
+        yield Pool(workers, runtime, lambda: jobs, lambda source: memory_needed(source) / spare, (WorkerDiedError,))
+    finally:
+        workers.shutdown(wait=finish_started)
+
+
+@contextmanager
+def cluster_pool(runtime: Runtime, capacity: Capacity) -> Iterator[Pool]:
+    """The workers must see the photos, the output folder and any `runtime.weights` under the same absolute paths."""
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(capacity.scheduler, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        remedy = "start one with `dask scheduler`, and give the address that it prints"
+        raise PhotofixError(f"no Dask scheduler answers at {capacity.scheduler}", remedy) from error
+
+    def slots() -> int:  # one task running and one waiting for each thread, so that none idles on the network
+        return capacity.jobs or max(1, 2 * sum(client.nthreads().values()))
+
+    with client:
+        weights = runtime.weights and runtime.weights.absolute()
+        runtime = replace(runtime, threads=1, weights=weights)
+        if set(client.run(weights_fingerprint, runtime).values()) - {weights_fingerprint(runtime)}:
+            raise PhotofixError("a Dask worker has other weights than this machine", "install the same photofix there")
+        yield Pool(client.get_executor(pure=False), runtime, slots, deaths=(KilledWorker,))
+
+
+def weights_fingerprint(runtime: Runtime) -> str:
+    from photofix.backends import Networks
+
+    return Networks(runtime).fingerprint()

@@ -1,0 +1,115 @@
+"""Photos that should look alike: one white balance for a set, and a time-lapse without flicker."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING
+
+from photofix.batch.crew import Crew
+from photofix.batch.tasks import Survey, Treatment
+from photofix.errors import PhotofixError, UsageError
+from photofix.files.formats import format_by_name
+from photofix.settings import Illuminant, Output, Settings, Temperature, WhiteBalanceMode
+
+if TYPE_CHECKING:
+    from photofix.pipeline.balance import Balance
+
+# A label, and photos with their settings -> their corrections as JSON, in any order, less the unreadable ones.
+Surveyor = Callable[[str, dict[str, Settings]], Iterable[tuple[str, str]]]
+
+
+@dataclass(frozen=True)
+class Series:
+    same_wb: bool = False
+    reference: Path | None = None  # the photo whose white balance the set gets; None: the set's median
+    sequence: bool = False
+
+    def check(self, settings: Settings) -> None:
+        if self.shares_balance and settings.wb not in (WhiteBalanceMode.AUTO, WhiteBalanceMode.CAMERA):
+            option = "--reference" if self.reference else "--same-wb"
+            raise UsageError(f"{option} chooses the white balance", "leave --wb out, or give auto or camera")
+
+    @property
+    def shares_balance(self) -> bool:
+        return self.same_wb or self.reference is not None
+
+
+def treatments(
+    photos: Sequence[str], series: Series, settings: Settings, reference: "Balance | None", survey: Surveyor
+) -> dict[str, Treatment]:
+    """What each photo gets. Outside a series that is `settings`, and no photo is looked at."""
+    chosen = dict.fromkeys(photos, settings)
+    if series.shares_balance:
+        chosen |= _shared_balance(photos, settings, reference, survey)
+    corrections = _steadied(dict(survey("Measuring flicker", chosen))) if series.sequence else {}
+    return {photo: Treatment(chosen[photo], corrections.get(photo)) for photo in photos}
+
+
+def reference_balance(series: Series, settings: Settings, output: Output, crew: Crew) -> "Balance | None":
+    if series.reference is None:
+        return None
+    task = Survey(series.reference.absolute(), _balance_alone(settings), output)
+    with crew.run("Reading the reference", [(None, task)], 1) as results:
+        [(_, result)] = results
+    if isinstance(result, PhotofixError):
+        raise result
+    return _balance_in(result)
+
+
+def _shared_balance(
+    photos: Sequence[str], settings: Settings, reference: "Balance | None", survey: Surveyor
+) -> dict[str, Settings]:
+    """RAW files hold the scene's light, rendered ones only the cast that the camera left: each kind shares its own."""
+    surveys = survey("Measuring the light", dict.fromkeys(photos, _balance_alone(settings)))
+    balances = {photo: _balance_in(correction) for photo, correction in surveys}
+    shared: dict[str, Settings] = {}
+    for is_raw in (True, False):
+        kind = {photo: balance for photo, balance in balances.items() if balance.is_raw == is_raw}
+        if kind:
+            voters = [reference] if reference and reference.is_raw == is_raw else list(kind.values())
+            shared |= dict.fromkeys(kind, replace(settings, wb=_median_light(voters)))
+    return shared
+
+
+def _median_light(balances: list["Balance"]) -> Illuminant | Temperature:
+    """In terms that mean the same to every camera: a temperature for RAW files, else linear sRGB."""
+    voters = [balance for balance in balances if balance.confidence is not None] or balances  # grey photos abstain
+    if voters[0].is_raw:
+        lights = [balance.temperature for balance in voters]
+        return Temperature(median(light.kelvin for light in lights), median(light.tint for light in lights))
+    colours = [balance.illuminant for balance in voters]
+    return Illuminant((median(r / g for r, g, _ in colours), 1.0, median(b / g for _, g, b in colours)))
+
+
+def _steadied(surveys: dict[str, str]) -> dict[str, str]:
+    """The photos of one folder and format are one time-lapse, in the order of their names."""
+    from photofix.pipeline import Correction, steady
+
+    films = defaultdict(list)
+    for photo in sorted(surveys, key=_natural_order):
+        films[Path(photo).parent, format_by_name(Path(photo))].append(photo)
+    return {
+        photo: correction.to_json()
+        for frames in films.values()
+        for photo, correction in zip(
+            frames, steady([Correction.from_json(surveys.pop(frame)) for frame in frames]), strict=True
+        )
+    }
+
+
+def _natural_order(name: str) -> tuple[list[str | int], str]:
+    """frame9 comes before frame10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))], name
+
+
+def _balance_alone(settings: Settings) -> Settings:
+    return Settings(settings.wb, exposure=False)
+
+
+def _balance_in(correction: str) -> "Balance":
+    from photofix.pipeline import Correction
+
+    return Correction.from_json(correction).balance
