@@ -1,4 +1,7 @@
-"""What to do to a photo, where to compute it, and how to write it. Imports nothing heavy."""
+"""What to do to a photo, where to compute it, and how to write it. Imports nothing heavy.
+
+A choice may also be given as its text, such as `Runtime(device="cuda")`.
+"""
 
 import math
 import os
@@ -67,6 +70,8 @@ class Settings:
     strength: float = 1.0
 
     def __post_init__(self) -> None:
+        if isinstance(self.wb, str):
+            object.__setattr__(self, "wb", parse_wb(self.wb))
         if not 0 <= self.strength <= MAX_STRENGTH:
             raise UsageError(f"strength {self.strength:g} is out of range", f"give 0 to {MAX_STRENGTH:g}")
 
@@ -95,6 +100,11 @@ class Runtime:
     threads: int | None = None  # for one photo; None: every core
 
     def __post_init__(self) -> None:
+        for name, choices in (("device", Device), ("backend", Backend)):
+            if getattr(self, name) not in list(choices):
+                raise UsageError(f"{getattr(self, name)!r} is not a {name}", f"give one of {', '.join(choices)}")
+            object.__setattr__(self, name, choices(getattr(self, name)))
+        object.__setattr__(self, "weights", self.weights and Path(self.weights))
         if self.tile is not None and self.tile < 1:
             raise UsageError(f"a tile of {self.tile} pixels is too small", "give 1 or more")
         if self.threads is not None and self.threads < 1:
@@ -118,6 +128,7 @@ class Output:
     max_megapixels: float = DEFAULT_MAX_MEGAPIXELS
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "format", self.format and Format.for_output(self.format))
         if self.quality is not None and not 1 <= self.quality <= 100:
             raise UsageError(f"quality {self.quality} is out of range", "give 1 to 100")
 

@@ -17,9 +17,9 @@ def settle(runtime: Runtime) -> Runtime:
     device = Device.CPU if runtime.device == Device.AUTO else runtime.device
     backend = runtime.backend
     if backend == Backend.AUTO:
-        onnx_can = device == Device.CPU or (device == Device.CUDA and installed_version("onnxruntime-gpu"))
-        backend = Backend.ONNX if onnx_can else Backend.TORCH
-    if backend == Backend.TORCH and not torch_is_installed():
+        onnx_gpu = device == Device.CUDA and installed_version("onnxruntime-gpu") and not torch_reaches(device)
+        backend = Backend.ONNX if device == Device.CPU or onnx_gpu else Backend.TORCH
+    if backend == Backend.TORCH and find_spec("torch") is None:
         wanted = "--backend torch" if runtime.backend == Backend.TORCH else f"--device {device}"
         raise missing_extra(wanted, "torch")
     return replace(runtime, device=device, backend=backend)
@@ -30,11 +30,15 @@ def for_batch(runtime: Runtime, photo_count: int) -> Runtime:
     worthwhile = photo_count >= _PHOTOS_A_CORE_FOR_CUDA * available_cores()
     if runtime.device != Device.AUTO or runtime.backend == Backend.ONNX or not worthwhile:
         return runtime
-    if which("nvidia-smi") is None or not torch_is_installed():  # spares other machines the import of torch
-        return runtime
-    from photofix.backends.torch_backend import is_available
+    # Looking for the driver first spares every other machine the import of torch.
+    return replace(runtime, device=Device.CUDA) if which("nvidia-smi") and torch_reaches(Device.CUDA) else runtime
 
-    return replace(runtime, device=Device.CUDA) if is_available(Device.CUDA) else runtime
+
+def rendering_device(runtime: Runtime) -> Device:
+    """A GPU renders through torch. With `onnxruntime-gpu` alone, only the networks run there."""
+    runtime = settle(runtime)
+    on_gpu = runtime.device != Device.CPU and (runtime.backend == Backend.TORCH or torch_reaches(runtime.device))
+    return runtime.device if on_gpu else Device.CPU
 
 
 def installed_version(distribution: str) -> str | None:
@@ -46,5 +50,9 @@ def installed_version(distribution: str) -> str | None:
         return None
 
 
-def torch_is_installed() -> bool:
-    return find_spec("torch") is not None
+def torch_reaches(device: Device) -> bool:
+    if find_spec("torch") is None:
+        return False
+    from photofix.backends.torch_backend import is_available
+
+    return is_available(device)

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import DTypeLike
 
-from photofix.backends.devices import torch_is_installed
+from photofix.backends.devices import rendering_device
 from photofix.settings import Device, Runtime
 
 Array = Any  # on the kernels' own device; slicing, `+`, `-`, `*` and `/` work as in NumPy
@@ -59,11 +59,11 @@ class Kernels(Protocol):
 
 
 def kernels_for(runtime: Runtime) -> Kernels:
-    """A GPU renders through torch. With `onnxruntime-gpu` alone, only the networks run there."""
-    if runtime.device in (Device.CUDA, Device.MPS) and torch_is_installed():
+    device = rendering_device(runtime)
+    if device != Device.CPU:
         from photofix.backends.torch_kernels import TorchKernels
 
-        return TorchKernels(runtime.device)
+        return TorchKernels(device)
     from photofix.backends.opencv_kernels import OpenCVKernels
 
     return OpenCVKernels(runtime.thread_count)

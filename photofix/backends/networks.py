@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from photofix.backends.devices import installed_version, settle
+from photofix.backends.devices import installed_version, rendering_device, settle
+from photofix.errors import PhotofixError
 from photofix.settings import Backend, Device, Runtime
-from photofix.weights_folder import SHIPPED, find_weights
+from photofix.weights_folder import DAMAGED_REMEDY, SHIPPED, find_weights
 
 Network = Callable[..., tuple[np.ndarray, ...]]
 
@@ -39,7 +40,10 @@ class Networks:
 
     def run(self, name: str, *inputs: np.ndarray) -> tuple[np.ndarray, ...]:
         """The outputs of network `name` for float32 (N, C, H, W) inputs."""
-        return self.load(name)(*(np.ascontiguousarray(array, np.float32) for array in inputs))
+        outputs = self.load(name)(*(np.ascontiguousarray(array, np.float32) for array in inputs))
+        if not all(np.isfinite(output).all() for output in outputs):
+            raise PhotofixError("the weights are damaged", DAMAGED_REMEDY, self._path(name))
+        return outputs
 
     def load(self, name: str) -> Network:
         path = self._path(name)
@@ -85,7 +89,7 @@ class Networks:
         if self.runtime.device == Device.CPU:
             return f"{self.runtime.thread_count} cores"
         if self.runtime.backend == Backend.ONNX:
-            return "CUDAExecutionProvider"
+            return f"ONNX Runtime's CUDA provider; rendering on {rendering_device(self.runtime)}"
         from photofix.backends.torch_backend import device_name
 
         return device_name(self.runtime.device)

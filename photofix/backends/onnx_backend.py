@@ -14,6 +14,7 @@ from photofix.weights_folder import DAMAGED_REMEDY, check_format
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, when the library is imported
 
 import onnxruntime
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 CUDA = "CUDAExecutionProvider"
 FATAL_ONLY = 4
@@ -36,7 +37,14 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
         raise PhotofixError("ONNX Runtime cannot load CUDA or cuDNN", f"use --device cpu, or {ONNX_GPU_INSTALL}")
     check_format(session.get_modelmeta().custom_metadata_map, path)
     names = [argument.name for argument in session.get_inputs()]
-    return lambda *inputs: tuple(session.run(None, dict(zip(names, inputs, strict=True))))
+
+    def run(*inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+        try:
+            return tuple(session.run(None, dict(zip(names, inputs, strict=True))))
+        except InvalidArgument as error:
+            raise PhotofixError("these weights are for another network", DAMAGED_REMEDY, path) from error
+
+    return run
 
 
 def _providers(device: Device) -> list:

@@ -11,9 +11,9 @@ from photofix.settings import Device
 
 
 def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, ...]]:
-    from photofix.networks.store import load_network
-
     require(device)
+    from photofix.networks.store import load_network  # seconds of imports, which a missing GPU need not wait for
+
     network = load_network(path).to(device.value).eval()
 
     @torch.inference_mode()

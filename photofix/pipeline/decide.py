@@ -31,9 +31,7 @@ def decide_on(proxy: Proxy, settings: Settings, networks: Networks) -> Correctio
     else:
         visible = None if proxy.visible is None else proxy.visible > 0
         balance = estimate_balance(proxy.for_balance(), photo.sensor, settings.wb, networks, visible)
-    if not settings.exposure:
-        return Correction(balance).scaled(settings.strength)
-    tone = _decide_tone(proxy, balance, networks) if settings.strength else None
+    tone = _decide_tone(proxy, balance, networks) if settings.exposure and settings.strength else None
     levels = Levels.of(photo.space.decode(proxy.pixels[::4, ::4].reshape(-1, 3)))
     return Correction(balance, tone, levels).scaled(settings.strength)
 

@@ -79,7 +79,8 @@ def _measure(development: Development, grid: np.ndarray | None) -> tuple[float, 
     off_colour = patches - means * ((patches @ LUMA) / (means @ LUMA))[..., None]
     deviations = np.sqrt((off_colour**2 @ LUMA).mean(axis=(1, 3)))
     gains = _gains(grid, means[:, 0, :, 0] - np.float32(_BLACK))
-    counts = deviations > 1e-4  # clipped and crushed patches have no noise to measure
+    peaks = means.max(axis=-1)[:, 0, :, 0] - _BLACK
+    counts = (peaks > 0.5 / 255) & (peaks < 0.98)  # crushed and clipped patches have no noise to measure
     if photo.alpha is not None:
         counts &= photo.alpha[lattice].reshape(_PATCHES, _PATCH, _PATCHES, _PATCH).all(axis=(1, 3))
     if not counts.any():

@@ -16,7 +16,7 @@ LIFT, SATURATION, TINT = slice(0, 1), slice(1, 2), slice(2, 4)  # the fields of 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # Rec. 601
 TINT_AXES = np.array([[0.7071, 0, -0.7071], [-0.4082, 0.8165, -0.4082]], np.float32)  # unit, and square to grey
 
-TABLE_KNOTS = 33  # enough for straight pieces to stay within half a level of the curves
+TABLE_KNOTS = 65  # so that the affine pieces stay well within a level of the curves
 _LEAST_SLOPE = 0.1  # no curve is flatter, so highlights and shadows keep their detail and their order
 _LOWEST_WHITE = 0.96
 _MAX_LIFT = 6.0

@@ -1,0 +1,37 @@
+import numpy as np
+
+from photofix.backends.opencv_kernels import OpenCVKernels
+from photofix.files.depth import to_depth
+from photofix.files.photo import Photo
+from photofix.pipeline.develop import Development
+from photofix.pipeline.noise import calming
+from photofix.pipeline.tone import LUMA
+from tests.pipeline.scenes import NEUTRAL, lifting, noisy, rendered, scene
+
+SHADOW = np.full((240, 320, 3), [0.06, 0.05, 0.04], np.float32)
+
+
+def colour_noise(srgb):
+    return (srgb - (srgb @ LUMA)[..., None])[20:-20, -40:].std(axis=(0, 1)).mean()
+
+
+def test_colour_noise_grows_far_less_than_the_gain():
+    photo = Photo(noisy(SHADOW))
+    result = rendered(photo, lifting(photo, gain=12))
+    assert result[:, -40:].mean() > 6 * SHADOW.mean()
+    assert colour_noise(result) < 2.5 * colour_noise(photo.pixels)
+
+
+def test_fine_lines_keep_their_contrast_and_their_colour():
+    clean = SHADOW.copy()
+    clean[:, 100] *= 1.4
+    clean[:, 200] = [0.02, 0.04, 0.14]
+    correction = lifting(Photo(clean), gain=8)
+    expected, result = (rendered(Photo(pixels), correction).mean(axis=0) for pixels in (clean, noisy(clean)))
+    np.testing.assert_allclose(result[[99, 100, 199, 200]], expected[[99, 100, 199, 200]], atol=0.02)
+
+
+def test_a_clean_photo_and_a_darkened_one_skip_the_stage():
+    for pixels, gain in [(SHADOW, 8), (noisy(scene()), 0.5)]:
+        photo = Photo(to_depth(pixels, np.uint16))
+        assert calming(OpenCVKernels(1), Development.of(photo, NEUTRAL), lifting(photo, gain).tone) == []
