@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from photofix.errors import PhotofixError, UsageError
+from photofix.extras import missing_extra
 
 DEFAULT_MAX_MEGAPIXELS = 500
 
@@ -62,6 +63,11 @@ def is_photo_name(path: Path) -> bool:
 
 def can_write(format: Format) -> bool:
     return find_spec("pillow_heif") is not None if format is Format.HEIC else format is not Format.RAW
+
+
+def check_writable(format: Format, path: Path | None = None) -> None:
+    if Format.for_output(format) is Format.HEIC and not can_write(format):
+        raise missing_extra("writing HEIC", "heic", path)
 
 
 def default_output_format(source: Path) -> Format:

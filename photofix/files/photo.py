@@ -13,9 +13,12 @@ from photofix.files.formats import Format
 class Metadata:
     """Metadata as the original bytes, free of any container."""
 
-    exif: bytes | None = None  # a TIFF structure, from its byte-order mark on
+    exif: bytes | None = None  # a TIFF structure, with or without "Exif\0\0" before it
     xmp: bytes | None = None
     iptc: bytes | None = None  # IIM records
+    photoshop: bytes | None = None  # the other image resources
+    text: tuple[tuple[str, bytes], ...] = ()  # PNG's keywords with their UTF-8 text; a JPEG comment is a "Comment"
+    dpi: tuple[float, float] | None = None  # across and down, where the container states it apart from EXIF
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,14 @@ class Sensor:
     xyz_to_camera: np.ndarray  # 3x3, as a DNG ColorMatrix at D65, of any scale
     as_shot: np.ndarray | None = None  # the camera's own illuminant, camera RGB with green at 1
     baseline_exposure: float = 0.0  # stops that the file asks to be brightened by; only DNG says
-    camera: str = ""
+
+
+@dataclass(frozen=True)
+class Compression:
+    lossless: bool = False
+    uncompressed: bool = False
+    jpeg_quality: int = 0  # the lowest libjpeg quality that quantises no more coarsely; 0 if not a JPEG
+    chroma: str = "444"  # the coarsest of "420", "422" and "444" that keeps the colour resolution
 
 
 @dataclass(frozen=True)
@@ -35,10 +45,9 @@ class Source:
     path: Path
     format: Format
     size: tuple[int, int]  # upright (height, width), even when fewer pixels were decoded
-    bits: int = 8
-    lossless: bool = False
-    quality: int | None = None  # JPEG: the lowest libjpeg quality that quantises no more coarsely
-    subsampling: str = "444"  # the chroma resolution of the upright picture: "444", "422", "440" or "420"
+    compression: Compression = Compression()
+    recoloured: bool = False  # the pixels have left the space they were stored in: RAW, CMYK, Lab, PQ or HLG
+    premultiplied: bool = False
 
 
 @dataclass(frozen=True, eq=False)

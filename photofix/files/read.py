@@ -1,35 +1,42 @@
 """Read any supported file as a Photo."""
 
+from importlib import import_module
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from photofix.colour.spaces import LINEAR_SRGB, SRGB_TO_XYZ
 from photofix.errors import PhotofixError
+from photofix.files.codecs.common import CUT_SHORT, Request
 from photofix.files.formats import DEFAULT_MAX_MEGAPIXELS, Format
 from photofix.files.identify import identify
-from photofix.files.photo import Photo, Sensor, Source
+from photofix.files.interpret import interpret
+from photofix.files.photo import Photo
+
+# How libjpeg, libheif, libavif and LibRaw say that a file was cut short.
+_SIGNS_OF_TRUNCATION = ("premature end", "end of file", "truncated", "input/output error", "unpack_from requires")
 
 
 def read_photo(path: Path, *, max_megapixels: float = DEFAULT_MAX_MEGAPIXELS, at_least: int | None = None) -> Photo:
-    """With `at_least`, the picture may be decoded at a reduced size whose short side is at least that many pixels."""
+    """With `at_least`, JPEG and RAW may be decoded at a reduced size whose short side is at least that many pixels."""
     format = identify(path)
-    if format is Format.RAW:
-        import rawpy
+    codec = import_module(
+        "photofix.files." + ("raw.decode" if format is Format.RAW else f"codecs.{format.name.lower()}")
+    )
+    try:
+        with path.open("rb") as file:
+            stored = codec.read(file, Request(path, max_megapixels, at_least))
+        return interpret(stored, path, format)
+    except (PhotofixError, ImportError):
+        raise
+    except MemoryError as error:
+        raise PhotofixError("there is not enough memory to read the picture", "close other programs", path) from error
+    except Exception as error:  # each library has its own errors, and damaged data brings out the undocumented ones
+        detail = describe(error)
+        if any(sign in detail.lower() for sign in _SIGNS_OF_TRUNCATION):
+            detail = CUT_SHORT
+        cause = f"the {format.name} file is {'truncated' if detail == CUT_SHORT else 'damaged'} ({detail})"
+        raise PhotofixError(cause, "copy it again from its source", path) from error
 
-        with rawpy.imread(str(path)) as raw:
-            pixels = raw.postprocess(
-                output_color=rawpy.ColorSpace.raw, gamma=(1, 1), output_bps=16, user_wb=[1, 1, 1, 1],
-                no_auto_bright=True, adjust_maximum_thr=0, half_size=at_least is not None,
-            )  # fmt: skip
-            matrix, gains = raw.rgb_xyz_matrix[:3], np.array(raw.camera_whitebalance[:3])
-            if not matrix.any():
-                to_srgb = raw.color_matrix[:, :3] if raw.color_matrix.any() else np.eye(3)
-                matrix = np.linalg.inv(SRGB_TO_XYZ @ to_srgb * raw.daylight_whitebalance[:3])
-        sensor = Sensor(matrix, gains[1] / gains if gains.all() else None)
-        return Photo(pixels, LINEAR_SRGB, sensor=sensor, source=Source(path, format, pixels.shape[:2], 16))
-    decoded = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
-    if decoded is None:
-        raise PhotofixError("cannot read the picture", "check the file", path)
-    return Photo(decoded, source=Source(path, format, decoded.shape[:2], decoded.itemsize * 8))
+
+def describe(error: Exception) -> str:
+    """A library's own words, on one line."""
+    text = error.args[0].decode() if error.args and isinstance(error.args[0], bytes) else str(error)
+    return " ".join(text.split())[:160] or type(error).__name__

@@ -1,0 +1,79 @@
+"""HEIC, through libheif. pi-heif decodes (LGPL); the encoder is in pillow-heif (GPL), which is the `heic` extra."""
+
+import io
+import re
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import numpy as np
+import pi_heif
+
+from photofix.files.codecs.common import GAIN_MAP_NOTE, VIDEO_NOTE, Model, Prepared, Request, Stored
+from photofix.files.depth import from_bits
+from photofix.files.identify import file_type_brands
+from photofix.files.photo import Compression, Metadata
+from photofix.files.strips import convert_strips
+
+DEFAULT_QUALITY = 60  # x265's rate factor 20
+_SEQUENCE_BRANDS = {b"avis", b"hevc", b"hevx", b"msf1"}
+_TILE_SIZE = 512
+
+
+def read(file: BinaryIO, request: Request) -> Stored:
+    image, stored = read_container(file.read(), request, "HEIC")
+    samples = np.atleast_3d(np.asarray(image))
+    bits = image.info["bit_depth"]
+    if bits > 8:
+        samples = convert_strips(samples, lambda strip: from_bits(strip, bits), np.uint16)
+    # libheif has turned the picture by the container's own properties. The EXIF orientation only echoes them.
+    return replace(stored, samples=samples, model=Model.of(samples), orientation=1)
+
+
+def read_container(data: bytes, request: Request, kind: str) -> tuple[Any, Stored]:
+    """The undecoded picture of a HEIF container, which AVIF is too, and all about it but its samples."""
+    brands = file_type_brands(data[:256])
+    if brands & _SEQUENCE_BRANDS:
+        raise request.refuse_many(f"an animated {kind}")
+    container = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    if len(container) > 1:
+        raise request.refuse_many(f"a multi-image {kind} of {len(container)} pictures")
+    image = container[0]
+    request.check_size(image.size[1], image.size[0])
+    info, nclx = image.info, image.info.get("nclx_profile")
+    notes = {
+        GAIN_MAP_NOTE: b"tmap" in brands or any("gainmap" in name for name in info["aux"]),
+        "the depth map was dropped": info["depth_images"],
+        VIDEO_NOTE: re.search(rb"MotionPhoto(=[\"']|>)1", info.get("xmp", b"")),
+    }
+    return image, Stored(
+        np.empty((0, 0, 3), np.uint8),
+        Model.RGB,
+        Metadata(info["exif"], info.get("xmp")),
+        Compression(chroma=str(info.get("chroma", 444))),
+        info.get("icc_profile"),
+        (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else None,
+        premultiplied=image.premultiplied_alpha,
+        notes=tuple(note for note, applies in notes.items() if applies),
+    )
+
+
+def write(picture: Prepared, file: BinaryIO) -> None:
+    """8 or 10 bits; lossless at quality 100."""
+    import pillow_heif
+
+    height, width, channels = picture.samples.shape
+    mode = ("L", "LA", "RGB", "RGBA")[channels - 1] + (";16" if picture.samples.dtype == np.uint16 else "")
+    is_lossless = picture.quality == 100
+    pillow_heif.encode(
+        mode,
+        (width, height),
+        picture.samples.data,
+        file,
+        quality=-1 if is_lossless else picture.quality or DEFAULT_QUALITY,
+        chroma=444 if is_lossless else picture.original.chroma if picture.original.chroma != "444" else 420,
+        enc_params={"preset": "ultrafast"},
+        icc_profile=picture.icc,
+        exif=picture.metadata.exif and b"Exif\0\0" + picture.metadata.exif,
+        xmp=picture.metadata.xmp,
+        **({"matrix_coefficients": 0} if is_lossless and channels > 2 else {}),
+    )
