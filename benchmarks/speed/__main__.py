@@ -4,23 +4,30 @@ On Linux, from the checkout, with the `test` extra installed: python -m benchmar
 """
 
 import argparse
+import compileall
 from pathlib import Path
 
+import photofix
 from benchmarks.speed.cases import CASES, FORMATS, Bench
 from photofix.settings import available_cores
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES), help="what to measure")
-    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=list(FORMATS), help="for enhance")
-    parser.add_argument("--sizes", nargs="+", type=float, default=[1, 12, 24, 96], help="megapixels, for enhance")
-    parser.add_argument("--batch-size", type=int, default=100, help="photos in batch; many takes 10 and 100 times that")
-    parser.add_argument("--budget", type=float, default=3, help="seconds to spend repeating each command")
+    parser.add_argument(
+        "--cases", nargs="+", choices=CASES, default=[name for name in CASES if name != "gpu"], help="what to measure"
+    )
+    parser.add_argument("--formats", nargs="+", choices=FORMATS, default=Bench.formats, help="for enhance")
+    parser.add_argument("--sizes", nargs="+", type=float, default=Bench.sizes, help="megapixels, for enhance")
+    parser.add_argument(
+        "--batch-size", type=int, default=Bench.batch_size, help="photos in batch; many takes 10 and 100 times that"
+    )
+    parser.add_argument("--budget", type=float, default=Bench.budget, help="seconds to spend repeating each command")
     parser.add_argument("--folder", type=Path, default=Path("build/benchmark"), help="keeps the inputs, about 2 GB")
     options = parser.parse_args()
     bench = Bench(options.folder.resolve(), options.formats, options.sizes, options.batch_size, options.budget)
 
+    compileall.compile_dir(Path(photofix.__file__).parent, quiet=1)  # as pip does for any but an editable install
     print(f"Median wall time and peak memory of whole processes, on {available_cores()} cores.")
     for name in options.cases:
         rows = CASES[name](bench)

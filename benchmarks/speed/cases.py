@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,10 +26,10 @@ FORMATS = {
 @dataclass(frozen=True)
 class Bench:
     folder: Path  # inputs are kept here from run to run
-    formats: list[str]
-    sizes: list[float]  # megapixels
-    batch_size: int
-    budget: float  # seconds of repeats for each command
+    formats: Sequence[str] = tuple(FORMATS)
+    sizes: Sequence[float] = (1, 12, 24, 96)  # megapixels
+    batch_size: int = 100
+    budget: float = 3  # seconds of repeats for each command
 
     @property
     def out(self) -> Path:
@@ -123,6 +123,14 @@ def batch(bench: Bench) -> Rows:
     yield [str(bench.batch_size), *_with_ratio(bench.compare(tools, bench.out / "0.jpg", limit=3600))]
 
 
+def gpu(bench: Bench) -> Rows:
+    """`photofix batch` on a folder of 12 MP JPEG files, on CUDA and on all cores."""
+    folder = bench.photos(bench.batch_size, 12)
+    tools = {device: peers.photofix("batch", folder, "-o", bench.out, "--device", device) for device in ("cuda", "cpu")}
+    yield ["Photos", "CUDA", "CPU", "Against the CPU"]
+    yield [str(bench.batch_size), *_with_ratio(bench.compare(tools, bench.out / "0.jpg", limit=3600))]
+
+
 def many(bench: Bench) -> Rows:
     """`photofix batch --no-exposure` on many small files, where the batch's own work shows; then again, once done."""
     yield ["Photos", "First run", "Per photo", "Second run"]
@@ -147,4 +155,4 @@ def _with_ratio(timings: dict[str, Timing | str]) -> list[str]:
     return [*map(str, timings.values()), ratio]
 
 
-CASES = {case.__name__: case for case in (enhance, scaling, commands, batch, many)}
+CASES = {case.__name__: case for case in (enhance, scaling, commands, batch, many, gpu)}

@@ -7,14 +7,14 @@ from pathlib import Path
 from photofix.settings import available_cores
 
 JPEG_QUALITY = 92
-PNG_LEVEL = 1
+PNG_LEVEL = 2  # photofix's own
 AUTO_CORRECT = ["-auto-level", "-auto-gamma"]
 
 Command = list[str | Path]
 
 
 def photofix(*arguments: str | Path) -> Command:
-    return [Path(sys.executable).with_name("photofix"), *arguments]
+    return [sys.executable, "-m", "photofix", *arguments]
 
 
 def enhance(source: Path, target: Path) -> Command:

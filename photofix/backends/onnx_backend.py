@@ -34,7 +34,7 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
             raise PhotofixError("ONNX Runtime cannot start CUDA", "check `nvidia-smi`, or use --device cpu") from error
         raise PhotofixError("the weights are damaged", DAMAGED_REMEDY, path) from error
     if device == Device.CUDA and CUDA not in session.get_providers():
-        raise PhotofixError("ONNX Runtime cannot load CUDA or cuDNN", f"use --device cpu, or {ONNX_GPU_INSTALL}")
+        raise PhotofixError("ONNX Runtime cannot load CUDA", f"check `nvidia-smi`; if that works, {ONNX_GPU_INSTALL}")
     check_format(session.get_modelmeta().custom_metadata_map, path)
     names = [argument.name for argument in session.get_inputs()]
 

@@ -12,7 +12,7 @@ from photofix.backends.opencv_kernels import keep_freed_memory
 from photofix.errors import PhotofixError
 from photofix.files import read_photo, write_photo
 from photofix.files.atomic import check_target
-from photofix.files.formats import Format, default_output_format, format_by_name
+from photofix.files.formats import Format, check_writable, default_output_format, format_by_name
 from photofix.files.photo import Photo
 from photofix.pipeline.balance import Balance
 from photofix.pipeline.change import change_between, sample
@@ -50,6 +50,7 @@ def fix_file(
     format = output.format or (
         Format.for_output(target.suffix) if format_by_name(target) else default_output_format(source)
     )
+    check_writable(format, target)
     if correction is None:
         photo, correction = _read_and_decide(source, settings, runtime, output)
     else:

@@ -37,12 +37,18 @@ def calming(kernels: Kernels, development: Development, tone: ToneGrid | None) -
     if noise * highest_gain <= allowed:
         return []
 
-    cell = 2 ** int(np.clip(np.log2(photo.pixels.shape[0] * photo.pixels.shape[1]) / 2 - 7.5, 2, 4))  # 4 to 16 pixels
+    cell = 2 ** int(np.clip(np.log2(photo.pixels.shape[0] * photo.pixels.shape[1]) / 2 - 8, 1, 4))  # 2 to 16 pixels
     small = development.apply(_cell_means(photo, cell))
     share = cv2.dilate(1 - allowed / np.maximum(noise * _gains(grid, small), allowed), np.ones((3, 3)))
-    small += _BLACK
-    surroundings = np.dstack([small / _CPU.spread(_CPU.luma(small)), share])
-    return [_stage(kernels, surroundings, cell, noise)]
+    return [_stage(kernels, np.dstack([_surrounding_colour(small), share]), cell, noise)]
+
+
+def _surrounding_colour(small: np.ndarray) -> np.ndarray:
+    """RGB over luma, smoothed. Darker cells count far more, so a sky lends no colour to the shadow beside it."""
+    small = small + np.float32(_BLACK)
+    luma = _CPU.luma(small)
+    mean = cv2.GaussianBlur(small / _CPU.spread(np.square(luma * luma)), (3, 3), 0)
+    return mean / _CPU.spread(_CPU.luma(mean))
 
 
 def _stage(kernels: Kernels, surroundings: np.ndarray, cell: int, noise: float) -> Stage:

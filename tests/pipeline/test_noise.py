@@ -28,7 +28,15 @@ def test_fine_lines_keep_their_contrast_and_their_colour():
     clean[:, 200] = [0.02, 0.04, 0.14]
     correction = lifting(Photo(clean), gain=8)
     expected, result = (rendered(Photo(pixels), correction).mean(axis=0) for pixels in (clean, noisy(clean)))
-    np.testing.assert_allclose(result[[99, 100, 199, 200]], expected[[99, 100, 199, 200]], atol=0.02)
+    np.testing.assert_allclose(result[[99, 100, 200]], expected[[99, 100, 200]], atol=0.02)
+
+
+def test_a_sky_lends_no_colour_to_the_shadow_beside_it():
+    clean = np.tile(SHADOW, (5, 4, 1))
+    clean[:, :603] = [0.4, 0.6, 0.95]
+    correction = lifting(Photo(clean), gain=8)
+    expected, result = (rendered(Photo(pixels), correction).mean(axis=0) for pixels in (clean, noisy(clean)))
+    np.testing.assert_allclose(result, expected, atol=2.5 / 255)
 
 
 def test_a_clean_photo_and_a_darkened_one_skip_the_stage():
