@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from photofix.batch.dispatch import Key, Task, run_tasks
-from photofix.batch.pool import Capacity, Pool, cluster_pool, local_pool
+from photofix.batch.pool import Capacity, Pool, local_pool
 from photofix.errors import PhotofixError
 from photofix.settings import Runtime
 
@@ -43,6 +43,8 @@ class Crew:
 
     def _pool(self, count: int) -> AbstractContextManager[Pool]:
         if self.capacity.scheduler:
+            from photofix.batch.cluster import cluster_pool
+
             return cluster_pool(self.runtime, self.capacity)
         return local_pool(self.runtime, self.capacity, count, finish_started=not self.is_batch)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from importlib.metadata import version
@@ -18,41 +19,30 @@ from photofix.batch.request import Request
 from photofix.batch.series import reference_balance, treatments
 from photofix.batch.staging import StagedFix, publish, staging_folder
 from photofix.batch.tasks import Fix, Survey, Treatment
-from photofix.batch.walk import find_photos
+from photofix.batch.walk import Tree
 from photofix.errors import PhotofixError
 from photofix.settings import Runtime, Settings
 
 
 def fix_folder(
-    folder: str,
-    output: str,
-    request: Request,
-    *,
-    dry_run: bool = False,
-    report: bool = False,
-    progress: Progress = no_progress,
+    tree: Tree, request: Request, *, dry_run: bool = False, report: bool = False, progress: Progress = no_progress
 ) -> Generator[Outcome, None, None]:
-    """One outcome for each photo below `folder`, as they come. Close the generator to stop the job cleanly."""
-    found = find_photos(Path(folder), output=Path(output))
-    if not found.photos and not found.unreadable:
-        raise PhotofixError("no photos in this folder or below it", "check the path", folder)
-    with open_record(Path(output), dry_run=dry_run) as record:
-        plan = Plan(folder, output, found, request.output.format, record)
-        job = _Job(plan, record, request, Crew(request.runtime, request.capacity, progress, is_batch=True), dry_run)
+    """One outcome for each photo of `walk.find_photos`, as they come. Close the generator to stop the job cleanly."""
+    crew = Crew(request.runtime, request.capacity, progress, is_batch=True)
+    with open_record(Path(tree.output), dry_run=dry_run) as record:
+        job = _Job(Plan(tree, request, record), record, request, crew)
         if dry_run:
             yield from job.outcomes(staging=None)
             return
-        with staging_folder(Path(output)) as staging:
-            kept = []
-            outcomes = job.outcomes(staging)
-            try:
+        with staging_folder(Path(tree.output)) as staging:
+            reported = []
+            with closing(job.outcomes(staging)) as outcomes:  # ends the workers before their folder is swept
                 for outcome in outcomes:
-                    kept += [outcome] if report else []
+                    if report:
+                        reported.append(outcome)
                     yield outcome
-            finally:
-                outcomes.close()  # ends the workers, before their folder is swept
             if report:
-                write_report(kept, folder, output, request.output, job.crew, staging)
+                write_report(reported, tree, request.output, crew, staging)
 
 
 @dataclass(frozen=True)
@@ -61,9 +51,9 @@ class _Job:
     record: Record
     request: Request
     crew: Crew
-    dry_run: bool
 
     def outcomes(self, staging: Path | None) -> Generator[Outcome, None, None]:
+        """Without a `staging` folder, a dry run."""
         plan, request = self.plan, self.request
         yield from plan.failures
         reference = reference_balance(request.series, request.settings, request.output, self.crew)
@@ -72,9 +62,9 @@ class _Job:
         to_do = []
         for item in plan.items:
             recipe = self._recipe(treatment_of[item.source])
-            if outcome := plan.outcome_without_work(item, recipe, overwrite=request.output.overwrite):
+            if outcome := plan.outcome_without_work(item, recipe):
                 yield outcome
-            elif self.dry_run:
+            elif staging is None:
                 yield Outcome(
                     plan.input_of(item.source), plan.output_of(item.name), Status.SKIPPED, None, Reason.DRY_RUN
                 )
@@ -84,8 +74,8 @@ class _Job:
             yield from self._fix(to_do, treatment_of, staging)
 
     def _fix(self, items: list[Item], treatment_of: dict[str, Treatment], staging: Path) -> Iterator[Outcome]:
-        plan, output = self.plan, self.request.output
-        scratch = replace(output, overwrite=True)  # a cluster may run a task twice
+        plan = self.plan
+        scratch = replace(self.request.output, overwrite=True)  # a cluster may run a task twice
 
         def task(number: int, item: Item) -> StagedFix:
             source, target = Path(plan.input_of(item.source)), Path(plan.output_of(item.name))
@@ -100,7 +90,7 @@ class _Job:
                     if isinstance(staged, PhotofixError):
                         raise staged
                     recipe = self._recipe(treatment_of[item.source])
-                    publish(staged, item, recipe, plan, self.record, overwrite=output.overwrite)
+                    publish(staged, item, recipe, plan, self.record)
                 except PhotofixError as error:
                     yield Outcome.failure(input, error)
                 else:

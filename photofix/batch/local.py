@@ -17,6 +17,8 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+_TUNING = {"OPENBLAS_NUM_THREADS": "1"}  # each worker has one core to itself
+
 
 class WorkerDiedError(Exception):
     """The process ended while this call, and perhaps others, ran in it."""
@@ -56,7 +58,7 @@ class _Worker:
             [sys.executable, "-P", "-m", "photofix.batch.worker", str(threads)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**_TUNING, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # Ctrl-C is for the parent alone
         )
         self._listener = threading.Thread(target=self._listen, daemon=True)

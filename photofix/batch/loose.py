@@ -33,7 +33,7 @@ class Targets:
 def result_names(photos: Sequence[str], destination: str | None, format: Format | None) -> dict[str, str]:
     """Each photo's output: NAME_fixed.EXT beside it, NAME.EXT in a folder, or the one file that `destination` names."""
     if destination is None:
-        return settle_names({photo: output_name(os.path.normpath(photo), Path(photo), format, TAG) for photo in photos})
+        return settle_names({photo: output_name(str(Path(photo)), Path(photo), format, TAG) for photo in photos})
     if destination in ("", "-"):
         raise UsageError("results go to files, not to stdout", "give -o a file or a folder")
     path = Path(destination)

@@ -21,17 +21,19 @@ def settle_names(wishes: Mapping[str, str], earlier: Mapping[str, str] | None = 
     IMG_1_cr2.jpg. A name that an earlier run gave to one photo never passes to another.
     """
     owners = {_fold(name): source for name, source in (earlier or {}).items()}
-    names = {}
-    for source in sorted(wishes, key=lambda source: _suffix(source) != _suffix(wishes[source])):
-        for name in _candidates(source, wishes[source]):
-            if owners.setdefault(_fold(name), source) == source:
-                names[source] = name
-                break
+
+    def claim(name: str, source: str) -> bool:
+        return owners.setdefault(_fold(name), source) == source
+
+    in_turn = sorted(wishes, key=lambda source: _suffix(source) != _suffix(wishes[source]))
+    names = {source: wishes[source] for source in in_turn if claim(wishes[source], source)}
+    for source in in_turn:
+        if source not in names:
+            names[source] = next(name for name in _alternatives(source, wishes[source]) if claim(name, source))
     return names
 
 
-def _candidates(source: str, wish: str) -> Iterator[str]:
-    yield wish
+def _alternatives(source: str, wish: str) -> Iterator[str]:
     suffix = _suffix(wish)
     stem = wish.removesuffix(suffix)
     if _suffix(source).lower() not in ("", suffix.lower()):

@@ -9,9 +9,9 @@ from pathlib import Path
 from photofix.batch.names import output_name, settle_names
 from photofix.batch.outcome import Outcome, Reason, Status
 from photofix.batch.record import Entry, Record, digest_of, result_stamp, source_stamp
-from photofix.batch.walk import FileId, Findings
-from photofix.errors import PhotofixError, UsageError
-from photofix.files.formats import Format
+from photofix.batch.request import Request
+from photofix.batch.walk import Tree, file_id
+from photofix.errors import PhotofixError
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,16 +24,17 @@ class Item:
 
 
 class Plan:
-    """The photos of `folder`, their names in `output`, and the rules for what may be replaced there."""
+    """The photos of a tree, their names in the output folder, and the rules for what may be replaced there."""
 
-    def __init__(self, folder: str, output: str, found: Findings, format: Format | None, record: Record) -> None:
-        self.folder, self.output = folder, output
+    def __init__(self, tree: Tree, request: Request, record: Record) -> None:
+        self.folder, self.output = tree.folder, tree.output
         self._record = record
         self._entries = record.entries()
-        self.root = _relative(folder, output)
-        self.failures = [Outcome.failure(self.input_of(name), error) for name, error in found.unreadable.items()]
-        self._inputs: set[FileId] = set()
-        stamps = dict(self._stamp(found.photos))
+        self.root = _relative(tree.folder, tree.output)
+        self.failures = [Outcome.failure(self.input_of(name), error) for name, error in tree.unreadable.items()]
+        self._inputs = {file_id(request.series.reference)} if request.series.reference else set()
+        self._overwrite, format = request.output.overwrite, request.output.format
+        stamps = dict(self._stamp(tree.photos))
         wishes = {source: output_name(source, Path(self.input_of(source)), format) for source in stamps}
         names = settle_names(wishes, {name: entry.source for name, entry in self._entries.items()})
         self.items = [Item(source, names[source], stamp) for source, stamp in stamps.items()]
@@ -44,13 +45,13 @@ class Plan:
     def output_of(self, name: str) -> str:
         return os.path.join(self.output, name)  # noqa: PTH118
 
-    def outcome_without_work(self, item: Item, recipe: str, *, overwrite: bool) -> Outcome | None:
+    def outcome_without_work(self, item: Item, recipe: str) -> Outcome | None:
         """A skip or a refusal; None if the result has to be made."""
         input, output = self.input_of(item.source), self.output_of(item.name)
         try:
-            reason = self._reason_to_skip(item, recipe, overwrite)
+            reason = self._reason_to_skip(item, recipe)
             if reason is None:
-                self.check_replaceable(item, overwrite=overwrite)
+                self.check_replaceable(item)
                 return None
         except PhotofixError as error:
             return Outcome.failure(input, error)
@@ -59,14 +60,14 @@ class Plan:
             return Outcome.failure(input, PhotofixError(cause, "check its permissions", error.filename))
         return Outcome(input, output, Status.SKIPPED, reason=reason, details=self._record.details(item.name))
 
-    def check_replaceable(self, item: Item, *, overwrite: bool) -> str:
+    def check_replaceable(self, item: Item) -> str:
         """Raise unless the item's result may take its name. Returns the digest of our earlier result there, or ""."""
         target = Path(self.output_of(item.name))
         if f"{item.name}/".startswith(f"{self.root}/"):
             raise PhotofixError("the output would land among the inputs", "choose another -o", target)
         if not os.path.lexists(target):
             return ""
-        if target.exists() and ((status := target.stat()).st_dev, status.st_ino) in self._inputs:
+        if file_id(target) in self._inputs:
             raise PhotofixError("the output would replace an input", "choose another -o", target)
         entry = self._entries.get(item.name)
         digest = digest_of(target) if entry and target.is_file() else ""
@@ -78,7 +79,7 @@ class Plan:
             cause = "is the result of a photo from another folder"
         else:
             return digest
-        if overwrite:
+        if self._overwrite:
             return ""
         raise PhotofixError(cause, "move it away, choose another -o, or pass --overwrite", target)
 
@@ -94,15 +95,15 @@ class Plan:
                 self._inputs.add((status.st_dev, status.st_ino))
                 yield source, source_stamp(status)
 
-    def _reason_to_skip(self, item: Item, recipe: str, overwrite: bool) -> Reason | None:
+    def _reason_to_skip(self, item: Item, recipe: str) -> Reason | None:
         entry = self._entries.get(item.name)
         target = Path(self.output_of(item.name))
         if entry is None or entry.recipe != recipe or not target.is_file() or not self._has_same_source(item, entry):
             return None
         stamp = result_stamp(target.stat())
-        digest = entry.digest if stamp == entry.stamp and not overwrite else digest_of(target)
+        digest = entry.digest if stamp == entry.stamp and not self._overwrite else digest_of(target)
         if digest != entry.digest:
-            return None if overwrite or digest == entry.replaces else Reason.EDITED
+            return None if self._overwrite or digest == entry.replaces else Reason.EDITED
         if (item.stamp, stamp, self.root) != (entry.source_stamp, entry.stamp, entry.root):
             # Copied or touched, but the same: note the new stamps, so that the next run need not read the files.
             entry = replace(entry, root=self.root, source_stamp=item.stamp, stamp=stamp)
@@ -111,25 +112,6 @@ class Plan:
 
     def _has_same_source(self, item: Item, entry: Entry) -> bool:
         return item.stamp == entry.source_stamp or digest_of(Path(self.input_of(item.source))) == entry.source_digest
-
-
-def output_folder(folder: str, output: str | None) -> str:
-    """`output`, or FOLDER_fixed beside `folder`, once both are known to make sense."""
-    path = Path(folder)
-    if path.is_file():
-        raise UsageError("not a folder", "use `photofix enhance` for single photos", folder)
-    if not path.is_dir():
-        raise UsageError("no such folder", "check the path", folder)
-    if output is None:
-        named = path.resolve() if path.name in ("", "..") else path
-        if not named.name:
-            raise UsageError("nothing can stand beside this folder", "give -o", folder)
-        return f"{named}_fixed"
-    if Path(output).exists() and path.samefile(output):
-        raise UsageError("the results would replace the photos", "give -o another folder", output)
-    if Path(output).is_file():
-        raise UsageError("not a folder", "give -o a folder", output)
-    return output
 
 
 def _relative(folder: str, output: str) -> str:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from photofix.errors import PhotofixError, UsageError
+from photofix.errors import UsageError
 from photofix.settings import Device, Runtime, available_cores
 
 
@@ -57,28 +57,6 @@ def local_pool(runtime: Runtime, capacity: Capacity, photos: int, *, finish_star
         yield Pool(workers, runtime, lambda: jobs, lambda source: memory_needed(source) / spare, (WorkerDiedError,))
     finally:
         workers.shutdown(wait=finish_started)
-
-
-@contextmanager
-def cluster_pool(runtime: Runtime, capacity: Capacity) -> Iterator[Pool]:
-    """The workers must see the photos, the output folder and any `runtime.weights` under the same absolute paths."""
-    from distributed import Client, KilledWorker
-
-    try:
-        client = Client(capacity.scheduler, set_as_default=False, timeout=10)
-    except (OSError, ValueError) as error:
-        remedy = "start one with `dask scheduler`, and give the address that it prints"
-        raise PhotofixError(f"no Dask scheduler answers at {capacity.scheduler}", remedy) from error
-
-    def slots() -> int:  # one task running and one waiting for each thread, so that none idles on the network
-        return capacity.jobs or max(1, 2 * sum(client.nthreads().values()))
-
-    with client:
-        weights = runtime.weights and runtime.weights.absolute()
-        runtime = replace(runtime, threads=1, weights=weights)
-        if set(client.run(weights_fingerprint, runtime).values()) - {weights_fingerprint(runtime)}:
-            raise PhotofixError("a Dask worker has other weights than this machine", "install the same photofix there")
-        yield Pool(client.get_executor(pure=False), runtime, slots, deaths=(KilledWorker,))
 
 
 def weights_fingerprint(runtime: Runtime) -> str:

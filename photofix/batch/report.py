@@ -14,7 +14,7 @@ from photofix.batch.crew import Crew
 from photofix.batch.outcome import Outcome, Reason, Status
 from photofix.batch.record import source_stamp
 from photofix.batch.tasks import Compare
-from photofix.batch.walk import STATE_FOLDER
+from photofix.batch.walk import STATE_FOLDER, Tree
 from photofix.errors import PhotofixError
 from photofix.files.atomic import atomic_write
 from photofix.settings import Backend, Device, Output
@@ -26,18 +26,16 @@ _PREVIEW_SIDE, _PREVIEW_QUALITY = 720, 80
 _MARK = b'<meta name="generator" content="photofix">'
 
 
-def write_report(
-    outcomes: Sequence[Outcome], folder: str, output: str, limits: Output, crew: Crew, staging: Path
-) -> None:
-    page = Path(output, REPORT_NAME)
+def write_report(outcomes: Sequence[Outcome], tree: Tree, limits: Output, crew: Crew, staging: Path) -> None:
+    page = Path(tree.output, REPORT_NAME)
     if page.exists() and _MARK not in page.read_bytes() and not limits.overwrite:
         raise PhotofixError("exists already, and no batch wrote it", "move it away, or pass --overwrite", page)
     shown = [outcome for outcome in outcomes if outcome.status != Status.FAILED]
     shown.sort(key=lambda outcome: (-outcome.details["change"], outcome.input))
-    previews = _make_previews(shown, Path(output, _PREVIEWS), limits, crew, staging)
+    previews = _make_previews(shown, Path(tree.output, _PREVIEWS), limits, crew, staging)
     data = {
-        "folder": Path(folder).resolve().name,
-        "photos": [_card(outcome, folder, output, previews.get(outcome.input)) for outcome in shown],
+        "folder": Path(tree.folder).resolve().name,
+        "photos": [_card(outcome, tree, previews.get(outcome.input)) for outcome in shown],
         "failures": sorted(outcome.error or "" for outcome in outcomes if outcome.status == Status.FAILED),
     }
     template = files("photofix.batch").joinpath("report.html").read_text("utf-8")
@@ -46,13 +44,13 @@ def write_report(
         file.write(template.replace("{{data}}", inert).encode())
 
 
-def _card(outcome: Outcome, folder: str, output: str, preview: str | None) -> dict[str, Any]:
+def _card(outcome: Outcome, tree: Tree, preview: str | None) -> dict[str, Any]:
     assert outcome.output
     details = outcome.details
     edited = ["edited since photofix wrote it"] if outcome.reason == Reason.EDITED else []
     return {key: details[key] for key in ("change", "illuminant", "kelvin", "tint", "swatch", "raw")} | {
-        "name": os.path.relpath(outcome.input, folder),
-        "link": "./" + quote(os.fsencode(Path(outcome.output).relative_to(output).as_posix())),
+        "name": os.path.relpath(outcome.input, tree.folder),
+        "link": "./" + quote(os.fsencode(Path(outcome.output).relative_to(tree.output).as_posix())),
         "preview": preview and f"{_PREVIEWS}/{preview}",
         "notes": details["notes"] + edited,
     }

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import median
 from typing import TYPE_CHECKING
 
 from photofix.batch.crew import Crew
@@ -76,6 +75,8 @@ def _shared_balance(
 
 def _median_light(balances: list["Balance"]) -> Illuminant | Temperature:
     """In terms that mean the same to every camera: a temperature for RAW files, else linear sRGB."""
+    from statistics import median  # slow to import, and a single photo never needs it
+
     voters = [balance for balance in balances if balance.confidence is not None] or balances  # grey photos abstain
     if voters[0].is_raw:
         lights = [balance.temperature for balance in voters]

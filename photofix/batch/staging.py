@@ -60,10 +60,10 @@ def staging_folder(output: Path) -> Iterator[Path]:
         shutil.rmtree(parent, ignore_errors=True)
 
 
-def publish(staged: Staged, item: Item, recipe: str, plan: Plan, record: Record, *, overwrite: bool) -> None:
+def publish(staged: Staged, item: Item, recipe: str, plan: Plan, record: Record) -> None:
     target = Path(plan.output_of(item.name))
     try:
-        replaces = plan.check_replaceable(item, overwrite=overwrite)  # again: the plan may be hours old
+        replaces = plan.check_replaceable(item)  # again: the plan may be hours old
         entry = Entry(
             plan.root, item.source, item.stamp, staged.source_digest, recipe, staged.stamp, staged.digest, replaces
         )

@@ -2,11 +2,12 @@
 
 import os
 import stat
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from photofix.errors import PhotofixError
+from photofix.errors import PhotofixError, UsageError
+from photofix.files.atomic import same_file
 from photofix.files.formats import is_photo_name
 
 STATE_FOLDER = ".photofix"  # inside every output folder
@@ -26,30 +27,34 @@ def file_id(path: str | Path) -> FileId | None:
     return status.st_dev, status.st_ino
 
 
-@dataclass
-class Findings:
-    """Names are relative to the folder that was walked, with `/` between their parts."""
+@dataclass(frozen=True)
+class Tree:
+    """Both folders are as the user spelt them. Names are relative to `folder`, with `/` between their parts."""
 
+    folder: str
+    output: str
     photos: list[str] = field(default_factory=list)
-    unreadable: dict[str, PhotofixError] = field(default_factory=dict)
+    unreadable: dict[str, PhotofixError] = field(default_factory=dict)  # folders
+    others: Counter[str] = field(default_factory=Counter)  # visible files that are not photos, by extension
 
 
-def find_photos(folder: Path, *, output: Path) -> Findings:
+def find_photos(folder: str, output: str | None = None) -> Tree:
     """Follows links, but enters each folder once. Passes over hidden files, `output` and earlier output folders."""
-    found = Findings()
-    seen = {file_id(output)}
+    tree = Tree(folder, _output_folder(folder, output))
+    results = Path(tree.output).resolve()
+    seen = {file_id(path) for path in (results, *Path(folder).resolve().parents)}
     waiting = deque([""])
     while waiting:
         below = waiting.popleft()
-        identity = file_id(folder / below)
-        if below and identity in seen:
+        here = Path(folder, below)
+        if below and (file_id(here) in seen or (here.is_symlink() and here.resolve().is_relative_to(results))):
             continue
-        seen.add(identity)
+        seen.add(file_id(here))
         try:
-            entries = sorted(os.scandir(folder / below), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(here), key=lambda entry: entry.name)
         except OSError as error:
-            found.unreadable[below] = PhotofixError(
-                f"cannot list the folder ({error.strerror})", "check its permissions", folder / below
+            tree.unreadable[below] = PhotofixError(
+                f"cannot list the folder ({error.strerror})", "check its permissions"
             )
             continue
         if below and any(entry.name == STATE_FOLDER for entry in entries):
@@ -62,9 +67,32 @@ def find_photos(folder: Path, *, output: Path) -> Findings:
                 # Links wait until last, so that a folder is known by its own name rather than by a link's.
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(f"{below}{entry.name}/")
             elif kind == stat.S_IFREG and is_photo_name(Path(entry.name)):
-                found.photos.append(below + entry.name)
-    found.photos.sort()
-    return found
+                tree.photos.append(below + entry.name)
+            else:
+                tree.others[Path(entry.name).suffix.lower()] += 1
+    if not tree.photos and not tree.unreadable:
+        raise UsageError("no photos in this folder or below it", "check the path", folder)
+    tree.photos.sort()
+    return tree
+
+
+def _output_folder(folder: str, output: str | None) -> str:
+    """`output`, or FOLDER_fixed beside `folder`, once both are known to make sense."""
+    path = Path(folder)
+    if path.is_file():
+        raise UsageError("not a folder", "use `photofix enhance` for single photos", folder)
+    if not folder or not path.is_dir():
+        raise UsageError("no such folder", "check the path", folder)
+    if output is None:
+        named = path.resolve() if path.name in ("", "..") else path
+        if not named.name:
+            raise UsageError("nothing can stand beside this folder", "give -o", folder)
+        output = f"{named}_fixed"
+    if same_file(path, Path(output).resolve()):
+        raise UsageError("the results would replace the photos", "give -o another folder", output)
+    if not output or Path(output).is_file():
+        raise UsageError("not a folder", "give -o a folder", output)
+    return output
 
 
 def _kind(entry: os.DirEntry[str]) -> int:

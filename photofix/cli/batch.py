@@ -13,6 +13,7 @@ from photofix.batch.outcome import Outcome, Reason, Status
 from photofix.batch.pool import Capacity
 from photofix.batch.request import Request
 from photofix.batch.series import Series
+from photofix.batch.walk import find_photos
 from photofix.cli import options
 from photofix.cli.console import printable, say
 from photofix.cli.groups import with_groups
@@ -63,13 +64,15 @@ def batch(
 ) -> None:
     """Fix a whole folder. Run it again to resume, or to redo what has changed."""
     from photofix.batch.folder import fix_folder
-    from photofix.batch.plan import output_folder
     from photofix.batch.report import REPORT_NAME
 
     request = Request(settings, output, runtime, series, capacity)
-    destination = output_folder(folder, destination)
+    tree = find_photos(folder, destination)
+    if tree.others:
+        kinds = ", ".join(f"{count} {suffix or 'without extension'}" for suffix, count in tree.others.most_common())
+        say(f"passing over other files: {kinds}")
     summary = _Summary(list_plan=dry_run and not as_json)
-    outcomes = fix_folder(folder, destination, request, dry_run=dry_run, report=report, progress=show_progress)
+    outcomes = fix_folder(tree, request, dry_run=dry_run, report=report, progress=show_progress)
     try:
         code = print_outcomes(outcomes, summary.add, as_json=as_json)
     except KeyboardInterrupt:
@@ -78,9 +81,9 @@ def batch(
     except PhotofixError:
         summary.show_failures()
         raise
-    summary.show("" if dry_run else f" -> {destination}")
+    summary.show("" if dry_run else f" -> {tree.output}")
     if report and not dry_run:
-        say(f"report: {Path(destination, REPORT_NAME)}")
+        say(f"report: {Path(tree.output, REPORT_NAME)}")
     raise typer.Exit(code)
 
 

@@ -1,8 +1,11 @@
 """The one place where errors become messages and exit codes."""
 
+import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import typer
 
@@ -13,6 +16,7 @@ from photofix.errors import PhotofixError, UsageError
 from photofix.extras import EXTRA_OF_MODULE, missing_extra
 
 WRONG_USAGE = 2
+_PHOTO_COMMANDS = ("enhance", "batch", "wb")
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
@@ -41,4 +45,14 @@ def _explain(error: Exception, arguments: Sequence[str]) -> Exception:
 
 def main() -> None:
     """The console script."""
-    sys.exit(run())
+    if len(sys.argv) < 2 or sys.argv[1] not in _PHOTO_COMMANDS:
+        sys.exit(run())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
+    # One photo takes so little time that starting and stopping the interpreter is a large part of it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny, and idle BLAS threads spin
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    code = run()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):  # a closed pipe, or no stream at all
+            stream.flush()
+    os._exit(code)  # every file is closed and every worker has ended

@@ -41,7 +41,11 @@ def correction(
     return Settings(parse_wb(wb), not no_exposure, strength)
 
 
-def balance_alone(wb: _Wb = "auto", strength: _Strength = 1.0) -> Settings:
+def balance_alone(
+    wb: _Wb = "auto",
+    no_exposure: Annotated[bool, typer.Option("--no-exposure", hidden=True)] = True,  # so one list serves all commands
+    strength: _Strength = 1.0,
+) -> Settings:
     return correction(wb, no_exposure=True, strength=strength)
 
 

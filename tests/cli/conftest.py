@@ -1,0 +1,3 @@
+from tests.batch.fixtures import photofix
+
+__all__ = ["photofix"]
