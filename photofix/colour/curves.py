@@ -11,7 +11,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class PowerCurve:
-    """linear = (scale * x + offset) ** gamma from `knee` up, and slope * x below: ICC.1's parametric curve of type 3."""
+    """linear = (scale * x + offset) ** gamma from `knee` up, and slope * x below: ICC.1's parametric type 3."""
 
     gamma: float
     scale: float = 1.0

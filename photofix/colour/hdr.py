@@ -24,8 +24,8 @@ def hlg_to_nits(encoded: np.ndarray) -> np.ndarray:
 def compress_highlights(linear: np.ndarray, peak: float) -> np.ndarray:
     """(..., C) linear light with reference white at 1, to 0..1, with `peak` landing on white.
 
-    The shoulder is Reinhard's curve with a white point (2002, Eq. 4), joined on at the knee with slope 1. It acts on the
-    largest channel and scales the others with it, so hues hold and nothing clips.
+    The shoulder is Reinhard's curve with a white point (2002, Eq. 4), joined on at the knee with slope 1. It acts on
+    the largest channel and scales the others with it, so hues hold and nothing clips.
     """
     if peak <= 1:
         return np.minimum(linear, 1)

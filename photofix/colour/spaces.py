@@ -43,7 +43,7 @@ SRGB_TO_XYZ = rgb_to_xyz_matrix(SRGB_PRIMARIES, D65)
 class ColourSpace:
     """What a photo's numbers mean.
 
-    `to_srgb` is 3x3, from linear RGB columns to linear sRGB, and keeps white white; for a grey photo it is the identity.
+    `to_srgb` is 3x3, from linear RGB columns to linear sRGB, and keeps white white; for grey it is the identity.
     `icc` is the profile that the file carried, which is written back as it came.
     """
 

@@ -6,7 +6,7 @@ from numpy.typing import DTypeLike
 
 def white_level(dtype: DTypeLike) -> int:
     """The value of white: 255, 65535, or 1 for floats."""
-    return np.iinfo(np.dtype(dtype)).max if np.dtype(dtype).kind in "ui" else 1
+    return np.iinfo(np.dtype(dtype).str).max if np.dtype(dtype).kind in "ui" else 1
 
 
 def to_float(samples: np.ndarray) -> np.ndarray:

@@ -39,7 +39,7 @@ def interpret(stored: Stored, path: Path, format: Format) -> Photo:
         notes.append("the EXIF block is damaged, so it was dropped")
 
     channels = stored.model.channels
-    pixels = np.require(stored.samples[..., :channels], requirements="CW")
+    pixels = np.require(stored.samples[..., :channels], requirements=("C", "W"))
     alpha = stored.samples[..., channels].copy() if stored.samples.shape[2] > channels else None
     if alpha is not None and stored.premultiplied:
         pixels = convert_strips(stored.samples, _straighten, pixels.dtype, channels)

@@ -57,7 +57,7 @@ class Photo:
     `pixels` is (H, W, 3) RGB or (H, W, 1) grey, C-contiguous and writable: uint8 or uint16 over the type's whole range,
     or float32 with white at 1. `alpha` is straight, (H, W), of any of those types.
     With a `sensor`, the pixels are demosaiced linear uint16 camera RGB, black subtracted and not white balanced, with
-    65535 where the sensor clips; only the curve of `space` then applies. Develop them, and drop `sensor`, before writing.
+    65535 where the sensor clips; only the curve of `space` then applies. Develop them before writing.
     `notes` are remarks for the user about what reading had to change or leave out.
     """
 

@@ -12,7 +12,7 @@ from photofix.files.photo import Compression, Metadata, Sensor
 
 GAIN_MAP_NOTE = "the HDR gain map was dropped, as it would not fit the corrected picture"
 VIDEO_NOTE = "the video of this motion photo was dropped"
-CUT_SHORT = "it ends before the picture does"
+CUT_SHORT = "it ends too early"
 
 
 class Model(Enum):

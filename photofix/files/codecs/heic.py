@@ -9,6 +9,7 @@ import numpy as np
 import pi_heif
 
 from photofix.files.codecs.common import GAIN_MAP_NOTE, VIDEO_NOTE, Model, Prepared, Request, Stored
+from photofix.files.completeness import check_boxes
 from photofix.files.depth import from_bits
 from photofix.files.identify import file_type_brands
 from photofix.files.photo import Compression, Metadata
@@ -21,10 +22,8 @@ _TILE_SIZE = 512
 
 def read(file: BinaryIO, request: Request) -> Stored:
     image, stored = read_container(file.read(), request, "HEIC")
-    samples = np.atleast_3d(np.asarray(image))
-    bits = image.info["bit_depth"]
-    if bits > 8:
-        samples = convert_strips(samples, lambda strip: from_bits(strip, bits), np.uint16)
+    borrowed = np.atleast_3d(np.asarray(image))  # libheif frees this memory with `image`, whoever still looks at it
+    samples = convert_strips(borrowed, lambda strip: from_bits(strip, image.info["bit_depth"]), borrowed.dtype)
     # libheif has turned the picture by the container's own properties. The EXIF orientation only echoes them.
     return replace(stored, samples=samples, model=Model.of(samples), orientation=1)
 
@@ -34,6 +33,7 @@ def read_container(data: bytes, request: Request, kind: str) -> tuple[Any, Store
     brands = file_type_brands(data[:256])
     if brands & _SEQUENCE_BRANDS:
         raise request.refuse_many(f"an animated {kind}")
+    check_boxes(data)
     container = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     if len(container) > 1:
         raise request.refuse_many(f"a multi-image {kind} of {len(container)} pictures")

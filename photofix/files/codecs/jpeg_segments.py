@@ -68,10 +68,19 @@ class Header:
         return b"".join(part[2:] for part in sorted(self.find(*_ICC), key=lambda part: part[:1])) or None
 
     @property
+    def exif_blocks(self) -> list[bytes]:
+        """Usually one. A segment without a byte-order mark continues the one before."""
+        blocks: list[bytes] = []
+        for part in self.find(*_EXIF):
+            is_continuation = blocks and part[:4] not in (b"II*\0", b"MM\0*")
+            blocks.append(blocks.pop() + part if is_continuation else part)
+        return blocks
+
+    @property
     def metadata(self) -> Metadata:
         iptc, photoshop = split_resources(b"".join(self.find(*_PHOTOSHOP)))
         comments = tuple(("Comment", comment) for comment in self.find(_COMMENT))
-        return Metadata(b"".join(self.find(*_EXIF)) or None, self._xmp(), iptc, photoshop, comments, self._dpi())
+        return Metadata(next(iter(self.exif_blocks), None), self._xmp(), iptc, photoshop, comments, self._dpi())
 
     def _xmp(self) -> bytes | None:
         main = next(iter(self.find(*_XMP)), b"")

@@ -63,7 +63,7 @@ def read(file: BinaryIO, request: Request) -> Stored:
 
 
 def read_chunks(data: bytes) -> Iterator[Chunk]:
-    """All chunks up to the end marker. A wrong checksum is an error in the pixels; another chunk with one is skipped."""
+    """All chunks up to the end marker. A wrong checksum is an error in the pixels; other such chunks are skipped."""
     start, name = len(_SIGNATURE), b""
     while name != b"IEND":
         end = start + 12 + int.from_bytes(data[start : start + 4])

@@ -36,6 +36,9 @@ def read(file: BinaryIO, request: Request) -> Stored:
     import tifffile
 
     structure = Structure(file)
+    main = structure.directory(structure.first)[0]
+    if not main or structure.lost_tags & {Tag.ICC, Tag.XMP, Tag.IPTC, Tag.PHOTOSHOP}:
+        raise ValueError(CUT_SHORT)
     file.seek(0)
     with tifffile.TiffFile(file) as tiff:
         page = _only_page(list(tiff.pages), request)
@@ -53,7 +56,6 @@ def read(file: BinaryIO, request: Request) -> Stored:
         samples = _samples(page)
     if samples.shape[2] < model.channels:
         raise ValueError("it has too few channels")
-    main = structure.directory(structure.first)[0]
     is_flattened = _PHOTOSHOP_LAYERS in main or samples.shape[2] > model.channels + has_alpha
     return Stored(
         samples[..., : model.channels + has_alpha],
@@ -129,12 +131,12 @@ def write(picture: Prepared, file: BinaryIO) -> None:
         layout = _layout_fields(picture, rows) | strips | _metadata_fields(picture)
         return replace(exif, main=_resolution_fields(picture.metadata.dpi) | exif.main | layout).to_block()
 
-    def encode(strip: slice) -> bytes | memoryview:
+    def encode(strip: slice) -> bytes | bytearray:
         part = samples[strip]
         if not picture.original.uncompressed and part.dtype.kind == "u":
             part = part.copy()
             part[:, 1:] -= samples[strip, :-1]  # the horizontal predictor
-        data = np.ascontiguousarray(part, part.dtype.newbyteorder(exif.order)).data  # type: ignore[arg-type]
+        data = np.ascontiguousarray(part, part.dtype.newbyteorder(exif.order)).tobytes()  # type: ignore[arg-type]
         if picture.original.uncompressed:
             return data
         from imagecodecs import deflate_encode

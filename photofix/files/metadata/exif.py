@@ -80,7 +80,7 @@ class Exif:
         for start, size in ((Tag.THUMBNAIL_START, Tag.THUMBNAIL_SIZE), (273, 279)):  # as JPEG, or as a strip
             structure.spans.append((max(integer(thumbnail, start), 0), max(integer(thumbnail, size), 0)))
         kept = {tag: value for tag, value in main.items() if tag not in _STRUCTURAL}
-        return replace(exif, main=kept, maker_note=note and MakerNote.from_block(note, structure))
+        return replace(exif, main=kept, maker_note=MakerNote.from_block(note, structure) if note else None)
 
     @classmethod
     def from_file(cls, structure: Structure) -> "Exif":
@@ -91,7 +91,7 @@ class Exif:
             exif,
             main={tag: main[tag] for tag in _DESCRIPTIVE & main.keys()},
             photo={tag: main[tag] for tag in _EXPOSURE & main.keys()} | exif.photo,
-            maker_note=note and MakerNote.from_file(note),
+            maker_note=MakerNote.from_file(note) if note else None,
         )
 
     @classmethod

@@ -109,6 +109,7 @@ class Structure:
         self._entry = struct.Struct(self.order + ("HHQ8s" if is_big else "HHI4s"))
         self.first: int = self._offset.unpack_from(header, self._offset.size)[0]
         self.spans: list[tuple[int, int]] = []  # (start, size) of every table and value read so far
+        self.lost_tags: set[int] = set()  # whose values lie past the end
 
     def read(self, start: int, size: int) -> bytes:
         """As much of a span as there is."""
@@ -135,11 +136,14 @@ class Structure:
                 fields.setdefault(tag, Field(kind, self.read(position, size), self.order, position))
                 self.spans.append((position, size))
                 allowance -= size
+            elif position + size > self.size:
+                self.lost_tags.add(tag)
         return fields, self._offset.unpack(table[table_size:])[0]
 
     def images(self) -> Iterator[Directory]:
         """The first few directories of the main chain and their sub-directories, each of which describes an image."""
-        waiting, seen = [self.first], set()
+        waiting = [self.first]
+        seen: set[int] = set()
         while waiting and len(seen) < 16:
             if (start := waiting.pop(0)) and start not in seen:
                 seen.add(start)

@@ -9,10 +9,11 @@ import rawpy
 
 from photofix.colour.spaces import LINEAR_SRGB, SRGB_TO_XYZ
 from photofix.errors import PhotofixError
-from photofix.files.codecs.common import CUT_SHORT, Model, Request, Stored
+from photofix.files.codecs.common import Model, Request, Stored
+from photofix.files.completeness import check_raw
 from photofix.files.formats import Format, format_by_name
 from photofix.files.identify import EXPORT_ADVICE
-from photofix.files.metadata.ifd import Directory, integer, integers
+from photofix.files.metadata.ifd import Directory, integer
 from photofix.files.photo import Sensor
 from photofix.files.raw.bayer import Mosaic, demosaic, half_size
 from photofix.files.raw.shading import OPCODES_BEFORE_DEMOSAIC, read_gain_maps
@@ -30,16 +31,17 @@ def read(file: BinaryIO, request: Request) -> Stored:
     data = file.read()
     structure = tiff_structure(data)
     images = list(structure.images()) if structure else []
-    _check_directories(images, len(data), request)
+    for image in images:  # LibRaw calls a file with huge sides unknown
+        request.check_size(integer(image, 257), integer(image, 256))
+    check_raw(data, images)
     with rawpy.RawPy() as raw:
         try:
             raw.open_buffer(io.BytesIO(data))
         except (rawpy.LibRawFileUnsupportedError, rawpy.LibRawIOError) as error:
             raise _unknown(request) from error
-        # rawpy gives no sizes until it has unpacked, and LibRaw refuses to take more than 2 GB for that.
+        request.check_size(raw.sizes.height, raw.sizes.width)
         raw.unpack()
         sizes = raw.sizes
-        request.check_size(sizes.height, sizes.width)
         is_halved = request.at_least is not None and min(sizes.height, sizes.width) >= 2 * request.at_least
         metadata = read_metadata(data, raw)
         matrix, as_shot = _xyz_to_camera(raw), _as_shot(raw)
@@ -77,18 +79,6 @@ def _unknown(request: Request) -> PhotofixError:
     return PhotofixError(
         f"{cause} photo format that photofix reads", f"check the file, or {EXPORT_ADVICE}", request.path
     )
-
-
-def _check_directories(images: list[Directory], file_size: int, request: Request) -> None:
-    """Some of LibRaw's decoders carry on past the end of a file, and leave the rest of the picture black."""
-    if not images:
-        return
-    sensor = max(images, key=lambda image: integer(image, 256) * integer(image, 257))
-    request.check_size(integer(sensor, 257), integer(sensor, 256))
-    if 50706 in images[0]:  # DNG; makers' own formats are known to overstate their sizes
-        starts, sizes = (integers(sensor, strip) or integers(sensor, tile) for strip, tile in ((273, 324), (279, 325)))
-        if any(start + size > file_size for start, size in zip(starts, sizes, strict=False)):
-            raise ValueError(CUT_SHORT)
 
 
 def _xyz_to_camera(raw: rawpy.RawPy) -> np.ndarray | None:

@@ -1,4 +1,4 @@
-"""The lens shading maps of DNG files (GainMap opcodes, DNG 1.3), without which phone photos have dark, tinted corners."""
+"""The lens shading maps of DNG files (GainMap opcodes, DNG 1.3), which mend a phone's dark, tinted corners."""
 
 import struct
 from dataclasses import dataclass

@@ -53,11 +53,11 @@ def _cr3_exif(data: bytes) -> Exif:
 
 
 def _preview_exif(raw: rawpy.RawPy) -> Exif:
-    """Where a preview has no EXIF of its own, LibRaw gives it the camera's name and the date."""
-    with suppress(rawpy.LibRawError, ValueError, OSError):
+    """LibRaw puts a block with the camera's name and the date first, unless the preview starts with its own."""
+    with suppress(rawpy.LibRawError, ValueError, IndexError, OSError):
         preview = raw.extract_thumb()
         if isinstance(preview.data, bytes):
-            return Exif.from_block(Header.read(io.BytesIO(preview.data)).metadata.exif or b"")
+            return Exif.from_block(Header.read(io.BytesIO(preview.data)).exif_blocks[-1])
     return Exif()
 
 
