@@ -16,11 +16,12 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """Applied in this order: `levels` (which move only in a time-lapse), `balance`, `tone`."""
+    """Applied in this order: `levels` (which move only in a time-lapse), `balance`, `stops`, `tone`."""
 
     balance: Balance
     tone: ToneGrid | None = None  # None leaves the exposure alone
     levels: Levels | None = None
+    stops: float = 0.0  # RAW only: added to the exposure that the file asks for
 
     @property
     def illuminant(self) -> tuple[float, float, float]:
@@ -30,10 +31,11 @@ class Correction:
     def scaled(self, strength: float) -> "Correction":
         """Less or more of the same: 0 changes nothing, 1 is this correction."""
         tone = self.tone.scaled(strength) if self.tone and strength else None
-        return Correction(self.balance.scaled(strength), tone, self.levels and self.levels.scaled(strength))
+        levels = self.levels and self.levels.scaled(strength)
+        return Correction(self.balance.scaled(strength), tone, levels, self.stops * strength)
 
     def to_json(self) -> str:
-        stored: dict = {"version": FORMAT_VERSION, "balance": self.balance.to_dict(), "tone": None, "levels": None}
+        stored: dict = {"version": FORMAT_VERSION, "balance": self.balance.to_dict(), "stops": self.stops}
         if self.tone:
             fields = base64.b64encode(self.tone.fields.astype("<f2").tobytes()).decode()
             stored["tone"] = {"fields": fields, "mix": self.tone.mix.tolist(), "white_drop": self.tone.white_drop}
@@ -47,12 +49,12 @@ class Correction:
             stored = json.loads(text)
             if stored["version"] > FORMAT_VERSION:
                 raise PhotofixError("this correction was saved by a later photofix", "upgrade photofix")
-            tone, levels = stored["tone"], stored["levels"]
+            tone, levels = stored.get("tone"), stored.get("levels")
             if tone:
                 fields = np.frombuffer(base64.b64decode(tone["fields"]), "<f2").reshape(4, KNOTS, PLACES, PLACES)
                 tone = ToneGrid(fields, np.reshape(tone["mix"], (3, 3)), float(tone["white_drop"]))
             if levels:
                 levels = Levels(np.array(levels["measured"]), np.array(levels["shift"]))
-            return cls(Balance.from_dict(stored["balance"]), tone, levels)
+            return cls(Balance.from_dict(stored["balance"]), tone, levels, float(stored["stops"]))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise PhotofixError("not a saved correction", "give the text of Correction.to_json()") from error

@@ -1,23 +1,24 @@
 """Look at the whole frame, small, and decide how to correct it: white balance first, then exposure."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from photofix.backends import Networks
 from photofix.files.photo import Photo
-from photofix.pipeline.balance import Balance, camera_balance, estimate_balance
+from photofix.pipeline.balance import camera_balance, estimate_balance
 from photofix.pipeline.balance_estimate import RAW_NETWORK, RENDERED_NETWORK
 from photofix.pipeline.correction import Correction
-from photofix.pipeline.develop import Development, convert
+from photofix.pipeline.develop import Development, convert, stops_for_highlights
 from photofix.pipeline.fit import fit_tone
 from photofix.pipeline.levels import Levels
 from photofix.pipeline.proxy import Proxy
-from photofix.pipeline.tone import LUMA, ToneGrid
+from photofix.pipeline.tone import ToneGrid
 from photofix.settings import Settings, WhiteBalanceMode
 
 EXPOSURE_NETWORK = "exposure"
 
 _UNSEEN = 0.5 / 255  # a change smaller than this everywhere is none
-_MONOCHROME = 2 / 255  # the most that the channels of a black-and-white photo differ by, after compression
 
 
 def decide(photo: Photo, settings: Settings, networks: Networks) -> Correction:
@@ -31,9 +32,14 @@ def decide_on(proxy: Proxy, settings: Settings, networks: Networks) -> Correctio
     else:
         visible = None if proxy.visible is None else proxy.visible > 0
         balance = estimate_balance(proxy.for_balance(), photo.sensor, settings.wb, networks, visible)
-    tone = _decide_tone(proxy, balance, networks) if settings.exposure and settings.strength else None
-    levels = Levels.of(photo.space.decode(proxy.pixels[::4, ::4].reshape(-1, 3)))
-    return Correction(balance, tone, levels).scaled(settings.strength)
+    samples = proxy.pixels[::4, ::4].reshape(-1, 3)
+    correction = Correction(balance, levels=Levels.of(photo.space.decode(samples)))
+    if settings.exposure and settings.strength:
+        if photo.sensor is not None:
+            stops = stops_for_highlights(balance.transform().before(samples), photo.sensor.baseline_exposure)
+            correction = replace(correction, stops=stops)
+        correction = replace(correction, tone=_decide_tone(proxy, Development.of(photo, correction), networks))
+    return correction.scaled(settings.strength)
 
 
 def networks_for(settings: Settings, is_raw: bool) -> list[str]:
@@ -42,15 +48,12 @@ def networks_for(settings: Settings, is_raw: bool) -> list[str]:
     return balance + ([EXPOSURE_NETWORK] if settings.exposure and settings.strength else [])
 
 
-def _decide_tone(proxy: Proxy, balance: Balance, networks: Networks) -> ToneGrid | None:
-    development = Development.of(proxy.photo, balance)
+def _decide_tone(proxy: Proxy, development: Development, networks: Networks) -> ToneGrid | None:
     space = development.space
     working = proxy.pixels if development.is_identity and space.is_srgb else development.apply(proxy.pixels)
     srgb = convert(working, space.to_srgb)
     corrected = networks.run(EXPOSURE_NETWORK, srgb.transpose(2, 0, 1)[None])[0][0].transpose(1, 2, 0).clip(0, 1)
     if np.abs(corrected - srgb).max() < _UNSEEN:
         return None
-    if np.abs(srgb[..., :2] - srgb[..., 1:]).max() < _MONOCHROME:
-        corrected = (srgb + ((corrected - srgb) @ LUMA)[..., None]).clip(0, 1)
     # The fit sees a wide-gamut photo as the network did, clipped to sRGB; the grid carries over to the colours beyond.
     return fit_tone(convert(srgb, space.from_srgb), convert(corrected, space.from_srgb), proxy.visible)

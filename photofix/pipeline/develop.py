@@ -12,13 +12,14 @@ from photofix.colour.casts import Transform
 from photofix.colour.curves import linear_to_srgb
 from photofix.colour.spaces import SRGB, ColourSpace
 from photofix.files.photo import Photo
-from photofix.pipeline.balance import Balance
+from photofix.pipeline.correction import Correction
 from photofix.pipeline.levels import Levels
 
 # The tone curve for RAW files, x^n / (x^n + k): its contrast n, and the sensor level that shows as middle grey.
 _CONTRAST = 1.3
 _SENSOR_GREY = 0.09
 _DISPLAY_GREY = 0.18
+_SHOULDER = 0.5  # the sensor level past which that curve leaves hardly any contrast
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,15 @@ class Development:
 
     photo: Photo
     transform: Transform | None
-    levels: Levels | None = None
+    levels: Levels | None
+    stops: float
 
     @classmethod
-    def of(cls, photo: Photo, balance: Balance, levels: Levels | None = None) -> "Development":
-        unbalanced = photo.is_grey or balance.is_identity
-        return cls(
-            photo, None if unbalanced else balance.transform(photo.space), levels if levels and levels.moves else None
-        )
+    def of(cls, photo: Photo, correction: Correction) -> "Development":
+        """All of `correction` but its tone grid."""
+        balance, levels = correction.balance, correction.levels
+        transform = None if photo.is_grey or balance.is_identity else balance.transform(photo.space)
+        return cls(photo, transform, levels if levels and levels.moves else None, correction.stops)
 
     @property
     def space(self) -> ColourSpace:
@@ -55,7 +57,7 @@ class Development:
         if self.transform is not None:
             linear = self.transform.after(linear)
         if self.photo.sensor is not None:
-            linear = camera_curve(linear, self.photo.sensor.baseline_exposure)
+            linear = camera_curve(linear, self.photo.sensor.baseline_exposure + self.stops)
         return linear_to_srgb(linear)
 
     def apply(self, encoded: np.ndarray) -> np.ndarray:
@@ -74,6 +76,19 @@ def camera_curve(linear: np.ndarray, stops: float) -> np.ndarray:
     odds = _DISPLAY_GREY / (1 - _DISPLAY_GREY) * (1 - grey) / grey
     power = linear**_CONTRAST
     return odds * power / (1 + (odds - 1) * power)
+
+
+def stops_for_highlights(linear: np.ndarray, baseline: float) -> float:
+    """How far, 0 or less, to turn a RAW file down so that its headroom shows. `linear` is (..., 3), white balanced.
+
+    The brightest twentieth of what the sensor held comes out of the shoulder, unless that would darken the median past
+    middle grey: a bright window does not make a room overexposed.
+    """
+    light = np.sort(linear[..., 1][linear.min(axis=-1) < 0.98]).clip(min=1e-5)
+    if not len(light):
+        return 0.0
+    gain = max(_SHOULDER / light[len(light) * 19 // 20], _SENSOR_GREY / light[len(light) // 2])
+    return min(float(np.log2(gain)) - baseline, 0.0)
 
 
 def convert(working: np.ndarray, matrix: np.ndarray) -> np.ndarray:

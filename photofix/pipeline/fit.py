@@ -22,6 +22,7 @@ from photofix.pipeline.tone import (
 
 _ROUNDS = (1, 1, 4, 8, PLACES, PLACES)  # cells along a side
 _STRIDE = 2  # every other pixel of the proxy is plenty
+_MONOCHROME = 2 / 255  # the most that the channels of a black-and-white photo differ by, after compression
 # Penalties on a step, in squared output error of one pixel: on its change from knot to knot, and on its size.
 _BEND, _SIZE = 0.02, 0.002
 
@@ -32,10 +33,13 @@ def fit_tone(before: np.ndarray, after: np.ndarray, visible: np.ndarray | None =
         np.ascontiguousarray(picture[::_STRIDE, ::_STRIDE].transpose(2, 0, 1)) for picture in (before, after)
     )
     weight = np.ones_like(source[0]) if visible is None else visible[::_STRIDE, ::_STRIDE]
+    is_monochrome = np.abs(source[:2] - source[1:]).max() < _MONOCHROME
     white = _white(before, after)
     fit = _Fit(source, target, weight, white, before.shape[:2])
     for places in _ROUNDS:
-        fit.refine(places)
+        fit.refine_brightness(places)
+        if not is_monochrome:
+            fit.refine_colour(places)
     return ToneGrid(fit.fields.astype(np.float16), fit.mix, 1 - white)
 
 
@@ -73,8 +77,10 @@ class _Fit:
         lift = np.log(level / (1 - level) * (1 - peak) / peak)
         self._step(LIFT, (lift * (self.by_lift**2).sum(axis=0))[None], self.lift_mass, 1)
 
-    def refine(self, places: int) -> None:
+    def refine_brightness(self, places: int) -> None:
         self._step(LIFT, (self.by_lift * self._error()).sum(axis=0)[None], self.lift_mass, places)
+
+    def refine_colour(self, places: int) -> None:
         self._step(SATURATION, (self.by_saturation * self._error()).sum(axis=0)[None], self.saturation_mass, places)
         self._step_mix()
         self._step(TINT, self.by_tint * np.tensordot(TINT_AXES, self._error(), 1), self.tint_mass, places)

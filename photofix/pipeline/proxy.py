@@ -8,6 +8,7 @@ import numpy as np
 from photofix.files.depth import to_depth, to_float, white_level
 from photofix.files.photo import Photo
 from photofix.pipeline.balance import camera_balance
+from photofix.pipeline.correction import Correction
 from photofix.pipeline.develop import Development, convert
 
 PROXY_SIDE = 256
@@ -44,7 +45,7 @@ class Proxy:
         """(h, w, 3) float32 sRGB: the photo as a viewer shows it, and a RAW file as the camera balanced it."""
         if self.photo.sensor is None and self.photo.space.is_srgb:
             return self.pixels
-        development = Development.of(self.photo, camera_balance(self.photo.sensor))
+        development = Development.of(self.photo, Correction(camera_balance(self.photo.sensor)))
         return convert(development.apply(self.pixels), development.space.to_srgb)
 
     def for_balance(self) -> np.ndarray:

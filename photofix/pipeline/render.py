@@ -47,7 +47,7 @@ def render_with(
         raise UsageError("a correction fits RAW files or rendered photos, not both", "decide on this photo itself")
     pixels = photo.pixels
     dtype = np.dtype(dtype or pixels.dtype)
-    development = Development.of(photo, correction.balance, correction.levels)
+    development = Development.of(photo, correction)
     if development.is_identity and correction.tone is None:
         return replace(photo, pixels=to_depth(pixels if in_place else pixels.copy(), dtype))
 

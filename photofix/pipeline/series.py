@@ -19,7 +19,8 @@ def blend(own: Correction, corrections: Sequence[Correction], weights: Sequence[
     red, green, blue = (light / np.linalg.norm(light)).tolist()
     toned = [(other.tone, float(share)) for other, share in zip(corrections, shares, strict=True) if other.tone]
     tone = weighted_sum([grid for grid, _ in toned], [share for _, share in toned]) if toned else None
-    return replace(own, balance=replace(own.balance, illuminant=(red, green, blue)), tone=tone)
+    stops = float(shares @ [correction.stops for correction in corrections])
+    return replace(own, balance=replace(own.balance, illuminant=(red, green, blue)), tone=tone, stops=stops)
 
 
 def steady(corrections: Sequence[Correction], smoothing: float = 4.0) -> list[Correction]:

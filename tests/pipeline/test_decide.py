@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,7 @@ from photofix.files.photo import Photo
 from photofix.pipeline import decide, render
 from photofix.pipeline.proxy import Proxy
 from photofix.settings import Settings, WhiteBalanceMode
-from tests.pipeline.scenes import StandInNetworks, lifted, psnr, rendered, scene
+from tests.pipeline.scenes import StandInNetworks, lifted, psnr, raw_photo, rendered, scene
 
 EXPOSURE_ONLY = Settings(WhiteBalanceMode.OFF)
 
@@ -73,3 +75,14 @@ def test_plain_black_and_plain_white_stay_so_at_any_size(shape, level):
 def test_a_wholly_transparent_photo_is_left_alone():
     photo = Photo(to_depth(scene(), np.uint8), alpha=np.zeros((200, 300), np.uint8))
     np.testing.assert_array_equal(render(photo, decide(photo, Settings(), Networks())).pixels, photo.pixels)
+
+
+@pytest.mark.parametrize(("room", "turned_down"), [(0.2, True), (0.01, False)])
+def test_raw_headroom_opens_a_bright_frame_but_a_window_darkens_no_room(room, turned_down):
+    linear = np.full((100, 100, 3), room)
+    linear[:20] = np.linspace(0.4, 0.8, 100)[:, None]
+    photo = raw_photo(linear)
+    photo = replace(photo, sensor=replace(photo.sensor, baseline_exposure=2))
+    result = corrected(photo, lambda srgb: srgb).pixels / 65535
+    assert (np.ptp(result[0, :, 1]) > 12 / 255) == turned_down
+    assert result[-1].mean() > 0.25

@@ -6,7 +6,7 @@ from photofix.files.photo import Photo
 from photofix.pipeline.develop import Development
 from photofix.pipeline.noise import calming
 from photofix.pipeline.tone import LUMA
-from tests.pipeline.scenes import NEUTRAL, lifting, noisy, rendered, scene
+from tests.pipeline.scenes import lifting, noisy, rendered, scene
 
 SHADOW = np.full((240, 320, 3), [0.06, 0.05, 0.04], np.float32)
 
@@ -42,4 +42,5 @@ def test_a_sky_lends_no_colour_to_the_shadow_beside_it():
 def test_a_clean_photo_and_a_darkened_one_skip_the_stage():
     for pixels, gain in [(SHADOW, 8), (noisy(scene()), 0.5)]:
         photo = Photo(to_depth(pixels, np.uint16))
-        assert calming(OpenCVKernels(1), Development.of(photo, NEUTRAL), lifting(photo, gain).tone) == []
+        correction = lifting(photo, gain)
+        assert calming(OpenCVKernels(1), Development.of(photo, correction), correction.tone) == []

@@ -59,7 +59,7 @@ def test_strength_moves_smoothly_to_beyond_the_default(dark, correction):
 @pytest.mark.parametrize("space", [SRGB, DISPLAY_P3])
 def test_the_tables_agree_with_the_formula(dtype, tolerance, space):
     photo = Photo(to_depth(scene(), dtype), space)
-    expected = Development.of(photo, WARM).apply(to_float(photo.pixels))
+    expected = Development.of(photo, Correction(WARM)).apply(to_float(photo.pixels))
     np.testing.assert_allclose(rendered(photo, Correction(WARM)), expected, atol=tolerance)
 
 
