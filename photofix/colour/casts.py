@@ -1,13 +1,27 @@
 """Removing a colour cast as curves, a matrix and curves, which two look-up tables and one product can apply."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from photofix.colour.camera import MEAN_CAMERA_TO_SRGB, SRGB_TO_MEAN_CAMERA, balanced_to_srgb
 
 MID_GREY = 0.25  # the linear level at which a rendered photo's illuminant comes out exactly neutral
-_SHARE_BEFORE = 0.5  # how much of a rendered cast the first curves remove
+
+# From five terms of a cast's log-chroma to three log gains, six shares of the other channels, and a log brightness.
+# Fitted to simulated cameras by benchmarks/fit_cast_model.py, which prints this table.
+CAST_MODEL = np.array([
+    [-0.093, -0.265,  0.316, -0.074, -0.101, -0.008,  0.027,  0.026,  0.062,  0.031],
+    [-0.049, -0.193,  0.209, -0.040, -0.108,  0.029,  0.017,  0.012,  0.061, -0.023],
+    [-0.024, -0.156, -0.808,  0.049,  0.137,  0.005,  0.112, -0.014, -0.031,  0.032],
+    [-0.107,  0.009, -0.006, -0.049,  0.047, -0.019, -0.084, -0.008, -0.021, -0.025],
+    [-0.002, -0.006, -0.002,  0.158,  0.014,  0.001,  0.000,  0.000,  0.011,  0.008],
+])  # fmt: skip
+_AMBER_FITTED, _TINT_FITTED = (-1.5, 2.0), (-1.1, 1.1)  # the table is not extrapolated beyond its data
+_NEXT_CHANNEL = np.roll(np.eye(3), 1, axis=1) - np.eye(3)
+# Linear sRGB of ordinary things: greys and moderate colours, from dark to bright.
+_SURFACES = np.array([level * np.array(hue) for level in (0.02, 0.1, 0.3, 0.7) for hue in product((0.4, 1), repeat=3)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +63,54 @@ def sensor_transform(illuminant: np.ndarray, xyz_to_camera: np.ndarray) -> Trans
     return Transform(illuminant.max() / illuminant, balanced_to_srgb(xyz_to_camera), np.ones(3), sensor=True)
 
 
-def rendered_transform(illuminant: np.ndarray, to_srgb: np.ndarray) -> Transform:
+def rendered_transform(illuminant: np.ndarray, to_srgb: np.ndarray, model: np.ndarray = CAST_MODEL) -> Transform:
     """Within the RGB space whose matrix is `to_srgb`. `illuminant` is how a mid grey looks now, in linear sRGB.
 
-    The camera applied its wrong gains before its colour matrix, so the gains are undone in the mean camera's RGB.
-    That matrix is then factored as gains, a mix that keeps white, and gains, and the gains are bent.
+    A camera's wrong gains come before its colour matrix and its tone curve, so three gains cannot undo them. The first
+    curves and the matrix come from `model`; the last curves then make that grey exactly neutral.
+    A batch of (N, 3) illuminants gives a batch of sRGB transforms, for fitting `model`.
     """
-    to_camera, from_camera = SRGB_TO_MEAN_CAMERA @ to_srgb, np.linalg.solve(to_srgb, MEAN_CAMERA_TO_SRGB)
-    cast = SRGB_TO_MEAN_CAMERA @ illuminant
-    cast = cast / cast[1]  # cameras balance around green
-    undo = from_camera / cast @ to_camera
-    halfway = from_camera @ cast**_SHARE_BEFORE
-    mix = undo * halfway
-    mix /= mix.sum(axis=1, keepdims=True)
-    grey = np.minimum(MID_GREY * from_camera @ cast, 0.95)
-    mixed = np.clip(mix @ bend(grey, 1 / halfway), 0.01, 0.99)
-    return Transform(1 / halfway, mix, MID_GREY / (1 - MID_GREY) * (1 - mixed) / mixed)
+    cast = illuminant @ SRGB_TO_MEAN_CAMERA.T
+    red, green, blue = np.moveaxis(np.log(cast), -1, 0)
+    amber, tint = np.clip(red - blue, *_AMBER_FITTED), np.clip(3 * green - 1.5 * (red + blue), *_TINT_FITTED)
+    terms = np.stack([amber, tint, amber**2, amber * tint, tint**2], -1) @ model
+    grey = MID_GREY * illuminant / cast[..., 1:2]
+    in_srgb = _from_terms(terms, grey)
+    if np.array_equal(to_srgb, np.eye(3)):
+        return in_srgb
+    lit = _SURFACES @ SRGB_TO_MEAN_CAMERA.T * cast / cast[1] @ MEAN_CAMERA_TO_SRGB.T
+    return _imitate(in_srgb, terms, grey, lit.clip(0, 1), to_srgb)
+
+
+def _from_terms(terms: np.ndarray, grey: np.ndarray) -> Transform:
+    """From a row of the model's ten outputs. The last gains are those that make `grey` neutral."""
+    gains, odds = np.exp(terms[..., :3]), np.exp(terms[..., 9:]) * MID_GREY / (1 - MID_GREY)
+    mix = np.eye(3) + terms[..., 3:6, None] * _NEXT_CHANNEL + terms[..., 6:9, None] * _NEXT_CHANNEL.T
+    mixed = (mix @ bend(np.minimum(grey, 0.95), gains)[..., None])[..., 0].clip(0.002, 0.99)
+    return Transform(gains, mix, odds * (1 - mixed) / mixed)
+
+
+def _imitate(
+    in_srgb: Transform, terms: np.ndarray, grey: np.ndarray, colours: np.ndarray, to_srgb: np.ndarray
+) -> Transform:
+    """The transform within another space that does to sRGB `colours` most nearly what `in_srgb` does.
+
+    Curves cannot be carried from one set of primaries to another, so they are refitted, by damped Gauss-Newton steps.
+    """
+    from_srgb = np.linalg.inv(to_srgb)
+    grey, own = from_srgb @ grey, colours @ from_srgb.T
+
+    def look(linear: np.ndarray) -> np.ndarray:
+        return np.sqrt(linear.clip(0, 1) + 0.01).ravel()
+
+    def result(trial: np.ndarray) -> np.ndarray:
+        return look(_from_terms(trial, grey).apply(own) @ to_srgb.T)
+
+    wanted = look(in_srgb.apply(colours))
+    for _ in range(6):
+        now = result(terms)
+        slopes = np.array([result(terms + 1e-4 * nudge) - now for nudge in np.eye(10)]) / 1e-4
+        step = np.linalg.solve(slopes @ slopes.T + 0.02 * np.eye(10), slopes @ (wanted - now))
+        trials = [terms + share * step for share in (0, 0.25, 1)]
+        terms = min(trials, key=lambda trial: np.square(result(trial) - wanted).sum())
+    return _from_terms(terms, grey)

@@ -15,6 +15,7 @@ from photofix.colour.camera import SRGB_TO_MEAN_CAMERA
 
 COLOUR_SIDE = 64  # the log-chroma network's input; it answers on a grid an eighth as fine
 GAMMA = 2.2
+_TINY = 1e-9  # a floor, never a term: the ONNX optimiser drops the addition of so little
 _BLACK = 0.004  # of the mean brightness: keeps the logarithm of noise in bounds
 
 
@@ -57,7 +58,7 @@ class Stage(nn.Module):
     def forward(self, picture: Tensor, linear: Tensor, guess: Tensor) -> Reading:
         """`picture` is the network's input, `linear` its (N, 3, 64, 64) mean-camera RGB, and `guess` (N, 3)."""
         balanced = linear / guess[..., None, None]
-        balanced = balanced / (balanced.mean((1, 2, 3), keepdim=True) + 1e-9)
+        balanced = balanced / balanced.mean((1, 2, 3), keepdim=True).clamp_min(_TINY)
         features = self.colour(_log_chroma(balanced, guess).contiguous(memory_format=torch.channels_last))
         if self.backbone is not None:
             seen = picture if self.rendered else (balanced / (balanced + 2) + 1e-4) ** (1 / GAMMA)
@@ -92,7 +93,7 @@ class Estimator(nn.Module):
             with torch.autocast(picture.device.type, enabled=False):
                 linear = functional.conv2d(functional.adaptive_avg_pool2d(linear**GAMMA, COLOUR_SIDE), self.to_camera)
         mean = linear.mean((2, 3))
-        guess = functional.normalize(mean + 1e-3 * mean.mean(1, keepdim=True) + 1e-9, dim=1)
+        guess = functional.normalize((mean + 1e-3 * mean.mean(1, keepdim=True)).clamp_min(_TINY), dim=1)
         readings = []
         for stage in self.stages:
             readings.append(stage(picture, linear, guess))
@@ -151,7 +152,7 @@ def _chroma(logarithm: Tensor) -> Tensor:
 
 
 def _log_chroma(balanced: Tensor, guess: Tensor) -> Tensor:
-    """Eight channels: log-chroma, log brightness, the colour itself, and the guess, which tells what lights are likely."""
+    """Eight channels: log-chroma, log brightness, RGB, and the guess, since not all lights are likely."""
     logarithm = (balanced + _BLACK).log()
     prior = _chroma(guess.log())[..., None, None].expand(-1, -1, *balanced.shape[2:])
     return torch.cat([2 * _chroma(logarithm), logarithm[:, 1:2] / 2, 4 * balanced / (balanced + 3) - 1, 2 * prior], 1)

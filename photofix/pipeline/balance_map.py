@@ -13,7 +13,7 @@ from photofix.pipeline.balance_estimate import estimate_raw, estimate_rendered
 def confidence_map(
     picture: np.ndarray, sensor: Sensor | None, networks: Networks, visible: np.ndarray | None = None
 ) -> np.ndarray:
-    """(H, W, 3) uint8 sRGB: `picture`, as `estimate_balance` takes it, in grey under a heat map of each place's weight."""
+    """(H, W, 3) uint8 sRGB: a heat map of each place's weight over `picture`, as `estimate_balance` takes it."""
     if sensor is None:
         attention, srgb = estimate_rendered(picture, networks, visible).attention, picture
     else:

@@ -29,7 +29,7 @@ class BREConfig:
 
 
 def bend_brightness(linear: Tensor, slopes: Tensor) -> Tensor:
-    """Pass each pixel's brightness through a rising piecewise-linear curve that fixes 0 and 1, keeping its chromaticity.
+    """Bend each pixel's brightness by a rising piecewise-linear curve that fixes 0 and 1, keeping its chromaticity.
 
     `linear` is (N, 3, H, W) in 0..1 and `slopes` (N, SEGMENTS), positive, at any scale. The brightness is the largest
     channel, so nothing clips, and is gamma-encoded, so the segments are spread over the tones that pictures have.

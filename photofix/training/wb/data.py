@@ -21,7 +21,7 @@ class Data:
 
 
 def read_data(sources: list[Path], black_level: int = 0, *, good_photos: bool = False) -> Data:
-    """Each source is a folder or one table. With `good_photos`, a folder without illuminants holds photos that are right."""
+    """Each source is a folder or one table. With `good_photos`, a folder without illuminants is accepted too."""
     scenes, photos = [], []
     for source in sources:
         if not source.exists():

@@ -46,7 +46,7 @@ def read_labels(path: Path) -> list[Label] | None:
         except csv.Error as error:
             raise PhotofixError(f"line {reader.line_num}: {error}", "check its quotation marks", path) from None
         for index, (_, header) in enumerate(rows):
-            if _NEEDED <= (columns := _columns(header)).keys():
+            if (columns := _columns(header)).keys() >= _NEEDED:
                 body = [(line, row) for line, row in rows[index + 1 :] if any(row) and row != header]
                 return [_label(line, row, columns, len(header), path) for line, row in body]
     return None

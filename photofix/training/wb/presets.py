@@ -26,7 +26,7 @@ class Features(StrEnum):
 # timm's name, and how many of its blocks are used
 BACKBONES = {
     Features.NONE: ("", 0),
-    Features.SMALL: ("mobilenetv3_small_100.lamb_in1k", 8),
+    Features.SMALL: ("mobilenetv3_small_100.lamb_in1k", 10),
     Features.LARGE: ("mobilenetv3_large_100.ra_in1k", 13),
     Features.V4: ("mobilenetv4_conv_small.e2400_r224_in1k", 17),
 }

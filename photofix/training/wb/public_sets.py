@@ -1,6 +1,6 @@
 """Gehler-Shi, Cube+ and NUS-8, as they are downloaded and unpacked, at any depth below one folder.
 
-Each reader takes that folder's files by lower-case name. Charts are masked, or a network would read the answer off them.
+Each reader takes that folder's files by lower-case name. Charts are masked, since they give the answer away.
 """
 
 from collections.abc import Iterator

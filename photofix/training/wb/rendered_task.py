@@ -78,9 +78,7 @@ class RenderedTask(EstimatorTask):
 
     def _as_sensor_data(self, linear: Tensor) -> tuple[Tensor, Cameras]:
         cameras = Cameras(linear, self.primaries)
-        # What is white in a photo was mostly far brighter, and stays white under any gains.
-        clipped = ((linear.amin(1, keepdim=True) - 0.8) / 0.2).clamp_min(0) ** 2
-        return cameras.unrender(linear) * (1 + clipped * uniform(linear, -0.5, 2).clamp_min(0)), cameras
+        return cameras.unrender(linear), cameras
 
 
 def _photograph(sensor: Tensor, cameras: Cameras) -> tuple[Tensor, Tensor, Tensor]:
@@ -113,7 +111,9 @@ def _balanced(pictures: Tensor, illuminants: Tensor) -> Tensor:
     clipped = (balanced > 0.9 * tops).all(1).float().mean((1, 2)).view(-1, 1, 1, 1) > 0.004
     balanced = torch.where(clipped, balanced.minimum(tops.amin(1, keepdim=True)), balanced)
     shown = (balanced.amax(1, keepdim=True) > 0).float().mean((1, 2, 3), keepdim=True)
-    return balanced * 0.125 * shown / (balanced.mean((1, 2, 3), keepdim=True) + 1e-9)
+    balanced = balanced * 0.125 * shown / (balanced.mean((1, 2, 3), keepdim=True) + 1e-9)
+    # Thumbnails are speckled, which a shrunken photo is not.
+    return balanced.lerp(functional.avg_pool2d(balanced, 3, 1, 1, count_include_pad=False), 0.6)
 
 
 def _stack(photos: list[GoodPhoto], device: torch.device) -> Tensor:

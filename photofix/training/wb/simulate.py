@@ -1,7 +1,7 @@
 """Random cameras, to render one scene with the right white balance and with a wrong one.
 
-A camera applies its gains to sensor data, clips, converts to an RGB space and applies a tone curve. A cast that has been
-through all that is far from three gains on the finished picture.
+A camera applies its gains to sensor data, clips, converts to an RGB space and applies a tone curve. A cast that has
+been through all that is far from three gains on the finished picture.
 """
 
 import torch
@@ -49,8 +49,11 @@ class Cameras:
         return mix(self.toned_to_srgb, raised * (1 + self.shoulder) / (raised + self.shoulder)).clamp(0, 1)
 
     def unrender(self, linear: Tensor) -> Tensor:
-        """Sensor data that renders as `linear`."""
-        return mix(self.toned_to_sensor, self._untone(mix(self.srgb_to_toned, linear)))
+        """Sensor data that renders as `linear`, but for its highlights."""
+        # What is white in a photo was mostly far brighter, and stays white under any gains.
+        clipped = ((linear.amin(1, keepdim=True) - 0.8) / 0.2).clamp_min(0) ** 2
+        boost = 1 + clipped * uniform(linear, -0.5, 2).clamp_min(0)
+        return mix(self.toned_to_sensor, self._untone(mix(self.srgb_to_toned, linear))) * boost
 
     def illuminant(self, gains: Tensor) -> Tensor:
         """(N, 3) mean-camera RGB: how a mid grey looks once rendered with the wrong `gains`, (N, 3, 1, 1)."""
@@ -64,12 +67,12 @@ class Cameras:
 def wrong_gains(like: Tensor) -> Tensor:
     """(N, 3, 1, 1) gains of a camera set for another light: mostly too warm or too cold, sometimes green or magenta."""
     size = uniform(like, 0, 1) ** 1.5
-    amber = torch.where(sometimes(like, 0.58), 0.12 + 1.25 * size, -0.12 - 1.05 * size)
+    amber = torch.where(sometimes(like, 0.58), 0.15 + 1.45 * size, -0.15 - 1.05 * size)
     # Bulbs lie a little to the green of the amber-blue axis; discharge lamps lie anywhere.
-    green = 0.08 * amber + normal(like, 0.04)
+    green = 0.05 * amber + normal(like, 0.035) * (1 + amber.abs())
     odd = sometimes(like, 0.22)
     amber = torch.where(odd, 0.1 + normal(like, 0.35), amber)
-    return colour_of(amber, torch.where(odd, uniform(like, 0.05, 0.28) * uniform(like, -1, 1).sign(), green))
+    return colour_of(amber, torch.where(odd, uniform(like, 0.06, 0.28) * uniform(like, -1, 1).sign(), green))
 
 
 def to_linear(srgb: Tensor) -> Tensor:
