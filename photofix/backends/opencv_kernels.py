@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 class OpenCVKernels:
     """See `Kernels`."""
 
-    tile_pixels = 100_000  # small enough to stay in the cache, large enough that threads seldom wait for the GIL
+    tile_pixels = 250_000  # small enough to stay in the cache, large enough that threads seldom wait for the GIL
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
@@ -67,15 +67,13 @@ class OpenCVKernels:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row of pixels gets its own (place, knot) table; stacked, the tables are a picture for `remap`."""
         places, _, knots, _ = grid.shape
-        above = np.minimum(down.astype(int), places - 2)
-        tables = grid[above + 1] - grid[above]
-        tables *= (down - above).astype(np.float32)[:, None, None, None]
-        tables += grid[above]
+        tables = _between_rows(grid, down)
         rows = np.arange(0, len(down) * places, places, dtype=np.float32)[:, None] + across
         return _remap(tables.reshape(-1, knots, 4), depth * np.float32(knots - 1), rows)
 
     def slice_picture(self, picture: np.ndarray, down: np.ndarray, across: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return _remap(picture, *np.meshgrid(across, down))
+        colour, plane = _remap(picture, *np.meshgrid(across, np.arange(len(picture), dtype=np.float32)))
+        return _between_rows(colour, down), _between_rows(plane, down)
 
 
 def keep_freed_memory() -> None:
@@ -85,6 +83,14 @@ def keep_freed_memory() -> None:
     is never touched, so it costs nothing, with any allocator.
     """
     np.empty(24 * 2**20, np.uint8)
+
+
+def _between_rows(values: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """`values` interpolated along its first axis, at rising places that span few rows. A matrix product is one pass."""
+    first = int(down[0])
+    near = values[first : int(down[-1]) + 2]
+    weights = np.maximum(1 - np.abs(down[:, None] - np.arange(first, first + len(near), dtype=np.float32)), 0)
+    return (weights @ near.reshape(len(near), -1)).reshape(len(down), *values.shape[1:])
 
 
 def _remap(picture: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

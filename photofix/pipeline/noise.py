@@ -45,14 +45,16 @@ def calming(kernels: Kernels, development: Development, tone: ToneGrid | None) -
 
 def _surrounding_colour(small: np.ndarray) -> np.ndarray:
     """RGB over luma, smoothed. Darker cells count far more, so a sky lends no colour to the shadow beside it."""
-    small = small + np.float32(_BLACK)
-    luma = _CPU.luma(small)
-    mean = cv2.GaussianBlur(small / _CPU.spread(np.square(luma * luma)), (3, 3), 0)
+    weight = np.square(np.square(1 / (_CPU.luma(small) + _BLACK)))
+    mean = cv2.GaussianBlur((small + 1e-4) * _CPU.spread(weight), (3, 3), 0)
     return mean / _CPU.spread(_CPU.luma(mean))
 
 
 def _stage(kernels: Kernels, surroundings: np.ndarray, cell: int, noise: float) -> Stage:
     """`surroundings` is (h, w, 4), one value a `cell`: RGB over luma, and the share of the noise to remove."""
+    # A difference d is taken away by the share / (1 + (d / threshold)^4), here in the form with the fewest passes.
+    detail = (_DETAIL * noise) ** 4
+    surroundings[..., 3] *= detail
 
     def stage(tile: Array, box: Box) -> Array:
         (rows, down), (columns, across) = map(_among_cells, box, surroundings.shape, (cell, cell))
@@ -60,11 +62,13 @@ def _stage(kernels: Kernels, surroundings: np.ndarray, cell: int, noise: float) 
         if not near[..., 3].any():
             return tile
         towards, share = kernels.slice_picture(kernels.upload(near), down, across)
-        towards *= kernels.spread(kernels.luma(tile) + _BLACK)
+        towards *= kernels.spread(kernels.luma(tile))
         towards -= tile
-        towards -= _BLACK
-        distance = kernels.luma(towards * towards) * (_DETAIL * noise) ** -2
-        towards *= kernels.spread(share / (1 + distance * distance))
+        distance = kernels.luma(towards * towards)
+        distance *= distance
+        distance += detail
+        share /= distance
+        towards *= kernels.spread(share)
         towards += tile
         return towards
 
