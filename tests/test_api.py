@@ -1,6 +1,8 @@
 import io
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,3 +109,11 @@ def test_an_image_comes_back_upright_with_its_profile_and_exif():
 def test_importing_the_package_loads_no_numpy():
     code = "import sys, photofix; photofix.Settings(); assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    Image.fromarray(PIXELS).save("dark.jpg")
+    exec("".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    assert {path.name for path in tmp_path.iterdir()} == {"dark.jpg", "dark_fixed.jpg", "gentle.png", "half.tiff"}
