@@ -9,6 +9,7 @@ from typing import Any
 from photofix.batch.dispatch import Key, Task, run_tasks
 from photofix.batch.pool import Capacity, Pool, local_pool
 from photofix.errors import PhotofixError
+from photofix.files.formats import Format
 from photofix.settings import Runtime
 
 Advance = Callable[[bool], object]  # called after each photo, with whether it failed
@@ -23,6 +24,7 @@ def no_progress(label: str, total: int) -> AbstractContextManager[Advance]:
 class Crew:
     runtime: Runtime
     capacity: Capacity
+    format: Format | None = None  # of the results, which bears on the memory that a photo takes
     progress: Progress = no_progress
     # A batch sweeps up after killed workers, and outlives any crash. Otherwise a lone photo runs in this process, and
     # an interruption lets workers finish the photos that they have begun.
@@ -46,7 +48,7 @@ class Crew:
             from photofix.batch.cluster import cluster_pool
 
             return cluster_pool(self.runtime, self.capacity)
-        return local_pool(self.runtime, self.capacity, count, finish_started=not self.is_batch)
+        return local_pool(self.runtime, self.capacity, count, self.format, finish_started=not self.is_batch)
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def run_tasks(tasks: Iterable[tuple[Key, Task]], pool: Pool) -> Iterator[tuple[K
             yield key, pool.executor.submit(partial(attempt, task, pool.runtime)).result()
         except pool.deaths as death:
             remedy = "the file may be damaged, or too large for the memory"
-            yield key, PhotofixError(f"it crashed the worker twice ({death})", remedy, task.source)
+            yield key, PhotofixError(f"it crashed or hung the worker twice ({death})", remedy, task.source)
 
 
 def attempt(task: Task, runtime: Runtime) -> Any:

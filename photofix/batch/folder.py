@@ -28,7 +28,7 @@ def fix_folder(
     tree: Tree, request: Request, *, dry_run: bool = False, report: bool = False, progress: Progress = no_progress
 ) -> Generator[Outcome, None, None]:
     """One outcome for each photo of `walk.find_photos`, as they come. Close the generator to stop the job cleanly."""
-    crew = Crew(request.runtime, request.capacity, progress, is_batch=True)
+    crew = Crew(request.runtime, request.capacity, request.output.format, progress, is_batch=True)
     with open_record(Path(tree.output), dry_run=dry_run) as record:
         job = _Job(Plan(tree, request, record), record, request, crew)
         if dry_run:

@@ -17,6 +17,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+HANG_SECONDS = 3600.0  # far more than the largest photo takes in the slowest format
 _TUNING = {"OPENBLAS_NUM_THREADS": "1"}  # each worker has one core to itself
 
 
@@ -25,7 +26,7 @@ class WorkerDiedError(Exception):
 
 
 class LocalWorkers(Executor):
-    """`processes` workers that each run `threads` calls at once. A dead one is replaced."""
+    """`processes` workers that each run `threads` calls at once. One that dies or hangs is replaced."""
 
     def __init__(self, processes: int, threads: int = 1) -> None:
         self._threads = threads
@@ -77,6 +78,10 @@ class _Worker:
                 future.set_exception(self._death)
                 return future
             self.running[number] = future
+        watchdog = threading.Timer(HANG_SECONDS, self._process.kill)
+        watchdog.daemon = True
+        watchdog.start()
+        future.add_done_callback(lambda _: watchdog.cancel())
         with suppress(OSError):  # it has just died, which `_listen` is about to tell
             pickle.dump((number, call), self._process.stdin)
             self._process.stdin.flush()

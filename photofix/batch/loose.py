@@ -57,7 +57,7 @@ def fix_photos(
     """One outcome for each of `photos`, in their order. A photo without a result to write is only inspected."""
     outcomes = _refusals(photos, targets, request)
     to_do = {index: photo for index, photo in enumerate(photos) if index not in outcomes}
-    crew = Crew(request.runtime, request.capacity, progress)
+    crew = Crew(request.runtime, request.capacity, request.output.format, progress)
 
     def survey(label: str, chosen: dict[str, Settings]) -> Iterator[tuple[str, str]]:
         surveys = [(photo, Survey(Path(photo), settings, request.output)) for photo, settings in chosen.items()]

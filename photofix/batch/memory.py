@@ -12,9 +12,17 @@ from photofix.files.formats import Format, format_by_name
 WORKER_BYTES = 200e6  # a worker process with its libraries and networks, at rest
 
 # At the peak of one photo: decoded pixels, the codec's own buffers and the encoded result.
-_BYTES_PER_PIXEL = {Format.JPEG: 8, Format.WEBP: 16}
-_BYTES_PER_DEEP_PIXEL = 24
-_PIXELS_PER_FILE_BYTE = {Format.RAW: 2, Format.HEIC: 12}  # at the tightest compression that cameras use
+_BYTES_PER_PIXEL = {
+    Format.JPEG: 6,
+    Format.PNG: 12,
+    Format.TIFF: 16,
+    Format.WEBP: 14,
+    Format.AVIF: 24,
+    Format.HEIC: 24,
+    Format.RAW: 16,
+}
+_PIXELS_PER_FILE_BYTE = {Format.RAW: 3}  # at the tightest compression that cameras use
+_PIXELS_PER_LOSSY_FILE_BYTE = 12
 
 
 def default_budget() -> float:
@@ -25,16 +33,16 @@ def default_budget() -> float:
     return memory / 2
 
 
-def memory_needed(source: Path) -> float:
+def memory_needed(source: Path, output: Format | None = None) -> float:
     """Bytes, roughly, from a header that Pillow parses in Python or else from the file's size. No decoder runs."""
     format = format_by_name(source) or Format.RAW
     try:
-        pixels: float = source.stat().st_size * _PIXELS_PER_FILE_BYTE.get(format, 4)
+        pixels: float = source.stat().st_size * _PIXELS_PER_FILE_BYTE.get(format, _PIXELS_PER_LOSSY_FILE_BYTE)
         if format in (Format.JPEG, Format.PNG, Format.TIFF) and source.is_file():
             pixels = _pixels_by_header(source) or pixels
     except OSError:
         return 0
-    return pixels * _BYTES_PER_PIXEL.get(format, _BYTES_PER_DEEP_PIXEL)
+    return pixels * max(_BYTES_PER_PIXEL[format], _BYTES_PER_PIXEL[output or format])
 
 
 def _pixels_by_header(source: Path) -> float | None:

@@ -21,6 +21,7 @@ class Item:
     source: str  # below the input folder
     name: str  # of its result, below the output folder
     stamp: str
+    own_name: str  # as in `Entry`
 
 
 class Plan:
@@ -35,9 +36,16 @@ class Plan:
         self._inputs = {file_id(request.series.reference)} if request.series.reference else set()
         self._overwrite, format = request.output.overwrite, request.output.format
         stamps = dict(self._stamp(tree.photos))
-        wishes = {source: output_name(source, Path(self.input_of(source)), format) for source in stamps}
+        # What the record knows saves opening every file of a finished job.
+        known = {(entry.source, entry.source_stamp): entry.own_name for entry in self._entries.values() if not format}
+        wishes = {
+            source: known.get((source, stamp)) or output_name(source, Path(self.input_of(source)), format)
+            for source, stamp in stamps.items()
+        }
         names = settle_names(wishes, {name: entry.source for name, entry in self._entries.items()})
-        self.items = [Item(source, names[source], stamp) for source, stamp in stamps.items()]
+        self.items = [
+            Item(source, names[source], stamp, "" if format else wishes[source]) for source, stamp in stamps.items()
+        ]
 
     def input_of(self, source: str) -> str:
         return os.path.join(self.folder, source)  # noqa: PTH118 (keeps the user's spelling)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from photofix.errors import UsageError
+from photofix.files.formats import Format
 from photofix.settings import Device, Runtime, available_cores
 
 
@@ -38,7 +39,9 @@ class Pool:
 
 
 @contextmanager
-def local_pool(runtime: Runtime, capacity: Capacity, photos: int, *, finish_started: bool = False) -> Iterator[Pool]:
+def local_pool(
+    runtime: Runtime, capacity: Capacity, photos: int, format: Format | None, *, finish_started: bool = False
+) -> Iterator[Pool]:
     """On the CPU a process for each photo in flight; on a GPU one process, whose threads share the device.
 
     Leaving early kills the workers, unless `finish_started` lets them finish the photos they have begun.
@@ -51,10 +54,14 @@ def local_pool(runtime: Runtime, capacity: Capacity, photos: int, *, finish_star
     jobs = max(1, min(photos, capacity.jobs or min(cores, math.floor(budget / 2 / WORKER_BYTES))))
     processes = 1 if runtime.device in (Device.CUDA, Device.MPS) else jobs
     spare = max(budget - processes * WORKER_BYTES, 1)
+
+    def share_of_memory(source: Path) -> float:
+        return memory_needed(source, format) / spare
+
     workers = LocalWorkers(processes, threads=jobs // processes)
     try:
         runtime = replace(runtime, threads=max(1, cores // jobs))
-        yield Pool(workers, runtime, lambda: jobs, lambda source: memory_needed(source) / spare, (WorkerDiedError,))
+        yield Pool(workers, runtime, lambda: jobs, share_of_memory, (WorkerDiedError,))
     finally:
         workers.shutdown(wait=finish_started)
 

@@ -24,6 +24,7 @@ class Entry:
     source: str  # below the root
     source_stamp: str
     source_digest: str
+    own_name: str  # the name that the source's content asks for; "" if --format chose
     recipe: str  # a digest of everything but the source that shapes the result
     stamp: str
     digest: str

@@ -36,12 +36,17 @@ def write_report(outcomes: Sequence[Outcome], tree: Tree, limits: Output, crew: 
     data = {
         "folder": Path(tree.folder).resolve().name,
         "photos": [_card(outcome, tree, previews.get(outcome.input)) for outcome in shown],
-        "failures": sorted(outcome.error or "" for outcome in outcomes if outcome.status == Status.FAILED),
+        "failures": sorted(_failure(outcome, tree) for outcome in outcomes if outcome.status == Status.FAILED),
     }
     template = files("photofix.batch").joinpath("report.html").read_text("utf-8")
     inert = json.dumps(data).replace("<", r"\u003c")  # or a file name could end the script element
     with atomic_write(page, overwrite=True) as file:
         file.write(template.replace("{{data}}", inert).encode())
+
+
+def _failure(outcome: Outcome, tree: Tree) -> str:
+    """Without the folder's own path, as the page may be passed on."""
+    return os.path.relpath(outcome.input, tree.folder) + (outcome.error or "").removeprefix(outcome.input)
 
 
 def _card(outcome: Outcome, tree: Tree, preview: str | None) -> dict[str, Any]:

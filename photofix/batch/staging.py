@@ -65,7 +65,15 @@ def publish(staged: Staged, item: Item, recipe: str, plan: Plan, record: Record)
     try:
         replaces = plan.check_replaceable(item)  # again: the plan may be hours old
         entry = Entry(
-            plan.root, item.source, item.stamp, staged.source_digest, recipe, staged.stamp, staged.digest, replaces
+            root=plan.root,
+            source=item.source,
+            source_stamp=item.stamp,
+            source_digest=staged.source_digest,
+            own_name=item.own_name,
+            recipe=recipe,
+            stamp=staged.stamp,
+            digest=staged.digest,
+            replaces=replaces,
         )
         target.parent.mkdir(parents=True, exist_ok=True)
         record.store(item.name, entry, staged.details)

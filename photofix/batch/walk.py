@@ -8,7 +8,7 @@ from pathlib import Path
 
 from photofix.errors import PhotofixError, UsageError
 from photofix.files.atomic import same_file
-from photofix.files.formats import is_photo_name
+from photofix.files.formats import Format, is_photo_name
 
 STATE_FOLDER = ".photofix"  # inside every output folder
 
@@ -66,7 +66,7 @@ def find_photos(folder: str, output: str | None = None) -> Tree:
             if kind == stat.S_IFDIR:
                 # Links wait until last, so that a folder is known by its own name rather than by a link's.
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(f"{below}{entry.name}/")
-            elif kind == stat.S_IFREG and is_photo_name(Path(entry.name)):
+            elif kind == stat.S_IFREG and _is_photo(entry):
                 tree.photos.append(below + entry.name)
             else:
                 tree.others[Path(entry.name).suffix.lower()] += 1
@@ -93,6 +93,18 @@ def _output_folder(folder: str, output: str | None) -> str:
     if not output or Path(output).is_file():
         raise UsageError("not a folder", "give -o a folder", output)
     return output
+
+
+def _is_photo(entry: os.DirEntry[str]) -> bool:
+    """By its extension, since sidecars such as .thm hold pictures too. A file without one goes by its content."""
+    if "." in entry.name:
+        return is_photo_name(Path(entry.name))
+    from photofix.files.identify import identify
+
+    try:
+        return identify(Path(entry)) is not Format.RAW  # which also stands for "unknown"
+    except PhotofixError:
+        return False
 
 
 def _kind(entry: os.DirEntry[str]) -> int:

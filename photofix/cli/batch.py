@@ -1,5 +1,6 @@
 """`photofix batch`."""
 
+import logging
 import sys
 import time
 from collections import Counter
@@ -67,6 +68,8 @@ def batch(
     from photofix.batch.report import REPORT_NAME
 
     request = Request(settings, output, runtime, series, capacity)
+    if capacity.scheduler:
+        logging.disable(logging.ERROR)  # Dask logs pages of tracebacks for what we report in one line
     tree = find_photos(folder, destination)
     if tree.others:
         kinds = ", ".join(f"{count} {suffix or 'without extension'}" for suffix, count in tree.others.most_common())

@@ -38,6 +38,14 @@ def test_a_finished_job_is_skipped_and_still_tells_the_illuminant(batch):
     assert [line["illuminant"] for line in second.lines] == [line["illuminant"] for line in first.lines]
 
 
+def test_content_decides_the_extension_whatever_format_came_before(batch):
+    save_photo(Path("scan.png")).rename("in/scan")
+    Path("in/README").write_text("not a photo")
+    batch("--format", "webp")
+    for _ in range(2):
+        assert {line["output"] for line in batch().lines} == {str(RESULT), "in_fixed/scan.png", "in_fixed/sub/b.jpg"}
+
+
 def test_a_deleted_result_is_made_again(batch):
     batch()
     RESULT.unlink()

@@ -2,11 +2,13 @@
 
 import os
 import signal
+import time
 from functools import partial
 
 import psutil
 import pytest
 
+from photofix.batch import local
 from photofix.batch.local import LocalWorkers, WorkerDiedError
 from tests.batch.photos import contents, finish, save_photo, save_photos, start, wait_until
 
@@ -83,7 +85,7 @@ def test_a_crash_costs_only_its_own_photo(tmp_path):
     code, lines, err = finish(start("batch", tmp_path / "in", "--jobs", "1", env=environment))
     assert code == 1
     assert [line["status"] for line in sorted(lines, key=lambda line: line["input"])] == ["done", "failed", "done"]
-    assert "crash.jpg: it crashed the worker" in err
+    assert "crash.jpg: it crashed" in err
 
 
 def test_damaged_weights_end_the_job_with_one_line(job, tmp_path):
@@ -91,6 +93,12 @@ def test_damaged_weights_end_the_job_with_one_line(job, tmp_path):
     code, _, err = finish(start("batch", job[0], "-o", tmp_path / "out", "--weights", tmp_path, "--jobs", "1"))
     assert code == 1
     assert len(err.splitlines()) == 1 and "exposure.onnx" in err
+
+
+def test_a_worker_that_hangs_is_killed(monkeypatch):
+    monkeypatch.setattr(local, "HANG_SECONDS", 0.1)
+    with LocalWorkers(processes=1) as workers, pytest.raises(WorkerDiedError):
+        workers.submit(partial(time.sleep, 100)).result(60)
 
 
 def test_the_threads_of_one_worker_overlap_and_die_together(tmp_path):

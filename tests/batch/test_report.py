@@ -50,7 +50,7 @@ def test_the_page_works_in_a_browser_and_names_stay_text(report, tmp_path):
     page = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
     assert "<title>192x64 inset(0px 80% 0px 0px)</title>" in page
     assert f">{escape(ODD_NAME, quote=False)}</a>" in page
-    assert "<li>in/bad.jpg: " in page
+    assert "<li>bad.jpg: " in page
 
 
 def test_photos_are_sorted_by_change_and_nothing_is_fetched(report):
