@@ -1,4 +1,4 @@
-"""Run one stage of a job: start the right pool, try the networks once, count progress, and stop the pool."""
+"""Run one stage of a job: start the right pool, load the networks, count progress, and stop the pool."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -38,9 +38,9 @@ class Crew:
             return
         with self.progress(label, count) as advance, self._pool(count) as pool:
             # Damaged weights or a missing GPU end the job with one message, and not with one for each photo.
-            [(_, problem)] = run_tasks([(None, _TryNetworks())], pool)
-            if isinstance(problem, PhotofixError):
-                raise problem
+            for _, problem in run_tasks([(None, _TryNetworks())] * pool.slots(), pool):
+                if problem:
+                    raise problem
             yield _counted(run_tasks(tasks, pool), advance)
 
     def _pool(self, count: int) -> AbstractContextManager[Pool]:

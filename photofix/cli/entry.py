@@ -1,6 +1,7 @@
 """The one place where errors become messages and exit codes."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -45,6 +46,8 @@ def _explain(error: Exception, arguments: Sequence[str]) -> Exception:
 
 def main() -> None:
     """The console script."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for names that its encoding lacks
     if len(sys.argv) < 2 or sys.argv[1] not in _PHOTO_COMMANDS:
         sys.exit(run())
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C

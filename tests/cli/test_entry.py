@@ -77,6 +77,12 @@ def test_shell_completion(photofix, monkeypatch, capsys, typed, offered):
     assert offered in capsys.readouterr().out.split()
 
 
+def test_a_name_that_the_pipe_cannot_encode_is_escaped(tmp_path):
+    save_photo(tmp_path / "in" / "\u5199.jpg")
+    command, environment = [*COMMAND, "batch", "in", "--dry-run"], os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert subprocess.check_output(command, cwd=tmp_path, env=environment).startswith(rb"in/\u5199.jpg -> ")
+
+
 def test_a_closed_pipe_ends_the_command_quietly(tmp_path):
     with start("batch", save_photos(tmp_path / "in", 3), "--dry-run") as process:
         process.stdout.close()
