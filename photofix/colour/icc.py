@@ -1,12 +1,13 @@
 """ICC profiles (ICC.1:2022): read one as a ColourSpace, build one for a ColourSpace, convert CMYK through one."""
 
 import struct
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from photofix.colour.curves import LINEAR_CURVE, SRGB_CURVE, Curve, PowerCurve, TableCurve
-from photofix.colour.spaces import D65, LINEAR_SRGB, SRGB, SRGB_TO_XYZ, ColourSpace, adaptation_matrix, xy_to_xyz
+from photofix.colour.spaces import D65, PROPHOTO, SRGB, SRGB_TO_XYZ, ColourSpace, adaptation_matrix, xy_to_xyz
 
 GREY, RGB, CMYK = b"GRAY", b"RGB ", b"CMYK"
 
@@ -93,7 +94,8 @@ def _measure_profile(profile: bytes) -> ColourSpace:
     """Find the curve and primaries by sending a grey ramp and three colours through Little CMS."""
     is_grey = profile_model(profile) == GREY
     probe = np.vstack([_RAMP[:, None].repeat(3, axis=1), np.eye(3)])[None].astype(np.float32)
-    linear = _transform(probe[..., 0].copy() if is_grey else probe, profile, LINEAR_SRGB)[0].astype(float)
+    wide = replace(PROPHOTO, curve=LINEAR_CURVE)  # since colours outside the target are clipped
+    linear = _transform(probe[..., 0].copy() if is_grey else probe, profile, wide)[0] @ wide.to_srgb.T
     curve = _rising_table(linear[:-3] @ SRGB_TO_XYZ[1])
     primaries = linear[-3:].T
     to_srgb = np.eye(3) if is_grey else primaries * np.linalg.solve(primaries, np.ones(3))

@@ -27,10 +27,13 @@ def is_temporary(name: str) -> bool:
 
 
 def same_file(first: Path, second: Path) -> bool:
-    """Whether both names lead to one existing file, be it by a link or by letter case."""
+    """Whether both names lead to one existing file, be it by a link or by letter case.
+
+    Resolving first matters for "new/../photo.jpg", which leads nowhere until the folder has been made.
+    """
     try:
-        return first.samefile(second)
-    except OSError:
+        return first.resolve().samefile(second.resolve())
+    except (OSError, RuntimeError):  # missing, or a loop of links
         return False
 
 

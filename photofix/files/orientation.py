@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # OpenCV's codes: 1 left-right, 0 top-bottom, -1 both
+_LARGEST_COPY = 150_000_000  # bytes; above, memory matters more than the second pass that saving it takes
 
 
 def swaps_sides(orientation: int) -> bool:
@@ -11,10 +12,33 @@ def swaps_sides(orientation: int) -> bool:
 
 
 def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    """(H, W) or (H, W, C), contiguous. Flips happen in place."""
+    """(H, W) or (H, W, C), contiguous. The result may take over the array's memory."""
     if swaps_sides(orientation):
         height, width, *channels = pixels.shape
-        pixels = cv2.transpose(pixels).reshape(width, height, *channels)
+        bands = next((count for count in (8, 7, 6, 5, 4, 3, 2) if height % count == 0), None)
+        turned = transpose_in_place(pixels, bands) if bands and pixels.nbytes > _LARGEST_COPY else cv2.transpose(pixels)
+        pixels = turned.reshape(width, height, *channels)
     if orientation in _FLIPS:
         cv2.flip(pixels, _FLIPS[orientation], dst=pixels)
     return pixels
+
+
+def transpose_in_place(pixels: np.ndarray, bands: int) -> np.ndarray:
+    """(H, W, ...) to (W, H, ...) with the spare memory of one band. `bands` must divide H.
+
+    Transposing each band of rows where it lies leaves every new row in `bands` pieces. Those are then put in order by
+    following the cycles of their permutation.
+    """
+    height, width, *channels = pixels.shape
+    for band in np.split(pixels, bands):
+        band.reshape(-1)[:] = cv2.transpose(band).reshape(-1)
+    pieces = pixels.reshape(bands * width, -1)
+    origins = np.arange(bands * width).reshape(bands, width).T.ravel().tolist()
+    for start in range(len(pieces)):
+        if origins[start] == start:
+            continue
+        first, place = pieces[start].copy(), start
+        while (origin := origins[place]) != start:
+            pieces[place], origins[place], place = pieces[origin], place, origin
+        pieces[place], origins[place] = first, place
+    return pixels.reshape(width, height, *channels)

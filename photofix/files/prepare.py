@@ -1,5 +1,6 @@
 """Fit a Photo to what a format can hold, and say what that costs."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,8 @@ from photofix.files.formats import Format
 from photofix.files.metadata.exif import Exif
 from photofix.files.photo import Compression, Metadata, Photo
 from photofix.files.strips import convert_strips
+
+_MAY_BE_STALE = re.compile(rb"(?i)gain-?map|MotionPhoto|MicroVideo|Thumbnails|Orientation\W+[2-8]")
 
 
 def prepare(photo: Photo, format: Format, quality: int | None, strip_metadata: bool) -> tuple[Prepared, list[str]]:
@@ -106,6 +109,9 @@ def _fit_xmp(photo: Photo, format: Format, iptc: bytes | None, recoloured: bool,
     try:
         packet = xmp.Packet(photo.metadata.xmp)
     except ValueError:
+        original = photo.metadata.xmp or b""
+        if len(original) < 60_000 and not _MAY_BE_STALE.search(original):
+            return original  # lenient readers get as much out of it as before
         notes.append("the XMP packet is damaged, so it was dropped")
         return None
     packet.remove(xmp.LEFT_BEHIND)

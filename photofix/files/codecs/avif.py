@@ -52,7 +52,7 @@ def write(picture: Prepared, file: BinaryIO) -> None:
         cv2.IMAGE_METADATA_ICCP: picture.icc,
     }
     present = {kind: np.frombuffer(data, np.uint8) for kind, data in blocks.items() if data}
-    quality = picture.quality or DEFAULT_QUALITY
+    quality = picture.quality_keeping_alpha(DEFAULT_QUALITY)
     options = [cv2.IMWRITE_AVIF_QUALITY, quality, cv2.IMWRITE_AVIF_DEPTH, bits, cv2.IMWRITE_AVIF_SPEED, _SPEED]
     is_done, data = cv2.imencodeWithMetadata(".avif", samples, list(present), list(present.values()), options)
     if not is_done:

@@ -88,3 +88,7 @@ class Prepared:
     @property
     def has_alpha(self) -> bool:
         return self.samples.shape[2] % 2 == 0
+
+    def quality_keeping_alpha(self, default: int) -> int:
+        """For the encoders that give alpha the colours' quality, and so leave it untouched only at 100."""
+        return self.quality or (100 if self.has_alpha else default)

@@ -63,14 +63,15 @@ def write(picture: Prepared, file: BinaryIO) -> None:
 
     height, width, channels = picture.samples.shape
     mode = ("L", "LA", "RGB", "RGBA")[channels - 1] + (";16" if picture.samples.dtype == np.uint16 else "")
-    is_lossless = picture.quality == 100
+    quality = picture.quality_keeping_alpha(DEFAULT_QUALITY)
+    is_lossless = quality == 100
     pillow_heif.encode(
         mode,
         (width, height),
         picture.samples.data,
         file,
-        quality=-1 if is_lossless else picture.quality or DEFAULT_QUALITY,
-        chroma=444 if is_lossless else picture.original.chroma if picture.original.chroma != "444" else 420,
+        quality=-1 if is_lossless else quality,
+        chroma=444 if is_lossless else 422 if picture.original.chroma == "422" else 420,  # few devices show 4:4:4
         enc_params={"preset": "ultrafast"},
         icc_profile=picture.icc,
         exif=picture.metadata.exif and b"Exif\0\0" + picture.metadata.exif,

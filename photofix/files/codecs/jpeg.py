@@ -3,7 +3,8 @@
 import io
 import re
 import struct
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import BinaryIO
 
 import numpy as np
@@ -30,12 +31,9 @@ from photofix.files.strips import map_strips, rows_for
 DEFAULT_QUALITY = 95
 LEAST_QUALITY = 90  # for a coarse JPEG too, or its flaws would double
 
-_BASELINE, _PROGRESSIVE, _LOSSLESS = 0xC0, 0xC2, 0xC3
+_BASELINE, _EXTENDED, _LOSSLESS, _JFIF = 0xC0, 0xC1, 0xC3, 0xE0
 _MODELS = {1: (Model.GREY, "GRAY"), 3: (Model.RGB, "RGB"), 4: (Model.CMYK, "CMYK")}
-# What libjpeg complains of in files that some cameras and phones write, and that decode rightly all the same.
-_HARMLESS = re.compile(
-    "extraneous bytes before marker|Invalid SOS parameters|unknown JFIF revision|Unknown Adobe color"
-)
+_MOST_PADDING = 4096  # bytes that cameras leave after the pixels; more is the trace of damage
 _GAIN_MAP_SIGNS = (b"ns.adobe.com/hdr-gain-map/", b"aux:hdrgainmap", b"urn:iso:std:iso:ts:21496")
 _PICTURE_LIST, _MULTI_FRAME_CLASS = 0xB002, 2  # CIPA DC-007
 _STRIP_PIXELS = 1 << 20
@@ -66,32 +64,47 @@ def read(file: BinaryIO, request: Request) -> Stored:
 
 
 def _decode(data: bytes, header: Header, colourspace: str, at_least: int | None) -> np.ndarray:
+    """Strictly, as a lenient decoder fills in what is missing with grey; but past the quirks that harm no pixel."""
     frame = header.frame
     # Only halves, quarters and eighths are quicker to decode than the whole.
     factor = next((f for f in (8, 4, 2) if at_least and min(frame.height, frame.width) >= f * at_least), 1)
-
-    def decode(data: bytes, strict: bool) -> np.ndarray:
-        height, width = (-(-side // factor) if factor > 1 else 0 for side in (frame.height, frame.width))
-        return simplejpeg.decode_jpeg(data, colourspace, min_height=height, min_width=width, strict=strict)
-
-    is_unusual = frame.bits != 8 or frame.marker == _LOSSLESS
+    height, width = (-(-side // factor) if factor > 1 else 0 for side in (frame.height, frame.width))
+    decode = partial(simplejpeg.decode_jpeg, colorspace=colourspace, min_height=height, min_width=width)
+    if frame.bits != 8 or frame.marker == _LOSSLESS:
+        return _decode_unusual(data, header)
+    with suppress(ValueError):
+        return decode(data)
+    tidied = _tidied(data, header)
     try:
-        if not is_unusual:
-            return decode(data, strict=True)
+        return decode(tidied)
     except ValueError as error:
-        if "Premature end of JPEG file" in str(error) and frame.marker != _PROGRESSIVE:
-            return decode(data + END, strict=True)  # which works if the end marker is all that is missing
-        is_unusual = "subsampling" in str(error)
-        if not is_unusual and not _HARMLESS.search(str(error)):
-            raise
-    # The lenient decoders would fill a missing part with grey.
-    if data.find(END, header.size) < 0:
-        raise ValueError(CUT_SHORT)
-    if not is_unusual:
-        return decode(data, strict=False)
+        if "subsampling" in str(error):
+            return _decode_unusual(data, header)
+        padding = re.search(r"(\d+) extraneous bytes before marker 0xd9", str(error))
+        if padding and int(padding[1]) <= _MOST_PADDING:
+            return decode(tidied, strict=False)
+        raise
+
+
+def _tidied(data: bytes, header: Header) -> bytes:
+    """Without stray bytes in the header, with the scan parameters that some phones get wrong, and with an end marker."""
+    is_sequential = header.frame.marker in (_BASELINE, _EXTENDED)
+    segments = (
+        segment(marker, body[:-3] + b"\0\x3f\0" if marker == SCAN and is_sequential else body)
+        for marker, body in header.segments
+        if marker != _JFIF
+    )
+    # A progressive file would pass for whole with its last scans missing.
+    return b"".join([START, *segments, memoryview(data)[header.size :], END if is_sequential else b""])
+
+
+def _decode_unusual(data: bytes, header: Header) -> np.ndarray:
+    """12 bits, lossless, or rare chroma sampling, which simplejpeg does not offer."""
     from imagecodecs import jpeg8_decode
 
-    return from_bits(np.atleast_3d(jpeg8_decode(data)), frame.bits)
+    if data.find(END, header.size) < 0:
+        raise ValueError(CUT_SHORT)
+    return from_bits(np.atleast_3d(jpeg8_decode(data)), header.frame.bits)
 
 
 def _left_behind(data: bytes, header: Header, xmp: bytes) -> tuple[str, ...]:

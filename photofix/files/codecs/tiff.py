@@ -44,7 +44,7 @@ def read(file: BinaryIO, request: Request) -> Stored:
         page = _only_page(list(tiff.pages), request)
         request.check_size(page.imagelength, page.imagewidth)
         is_jpeg = page.compression in (_OLD_JPEG, _JPEG)
-        if page.photometric not in _MODELS or page.samplesperpixel > 16 or (page.photometric == _YCBCR and not is_jpeg):
+        if page.photometric not in _MODELS or page.samplesperpixel > 16:
             raise PhotofixError("this TIFF's kind of colour is not supported", EXPORT_ADVICE, request.path)
         if any(
             start + size > structure.size for start, size in zip(page.dataoffsets, page.databytecounts, strict=False)
@@ -53,7 +53,8 @@ def read(file: BinaryIO, request: Request) -> Stored:
         model = _MODELS[page.photometric]
         alphas = [kind for kind in page.extrasamples[:1] if kind in (_PREMULTIPLIED_ALPHA, _STRAIGHT_ALPHA)]
         has_alpha = bool(alphas) or (not page.extrasamples and page.samplesperpixel == model.channels + 1)
-        samples = _samples(page)
+        needs_libtiff = page.photometric == _YCBCR and page.compression != _JPEG
+        samples = _samples_by_pillow(file) if needs_libtiff else _samples(page)
     if samples.shape[2] < model.channels:
         raise ValueError("it has too few channels")
     is_flattened = _PHOTOSHOP_LAYERS in main or samples.shape[2] > model.channels + has_alpha
@@ -65,6 +66,7 @@ def read(file: BinaryIO, request: Request) -> Stored:
         page.iccprofile,
         space=LINEAR_SRGB if page.dtype.kind == "f" else SRGB,  # untagged floats are linear by convention
         premultiplied=alphas == [_PREMULTIPLIED_ALPHA],
+        orientation=1 if needs_libtiff else None,
         notes=("layers and extra channels were dropped; the flattened picture was used",) if is_flattened else (),
     )
 
@@ -115,6 +117,14 @@ def _samples(page: Any) -> np.ndarray:
     if page.photometric == _CIE_LAB:
         samples[..., 1:3] ^= white_level(samples.dtype) // 2 + 1  # from two's complement
     return samples
+
+
+def _samples_by_pillow(file: BinaryIO) -> np.ndarray:
+    """Upright RGB from YCbCr, as some early cameras wrote and tifffile leaves undone."""
+    from PIL.TiffImagePlugin import TiffImageFile
+
+    file.seek(0)
+    return np.array(TiffImageFile(file).convert("RGB"))
 
 
 def write(picture: Prepared, file: BinaryIO) -> None:

@@ -45,12 +45,12 @@ class Tag(IntEnum):
     LENS_MODEL = 42036
 
 
-_WHITE_AND_PRIMARIES = (301, 318, 319)
+_COLOUR_DEFINITION = (301, 318, 319, 529)  # curve, white, primaries, luma weights
 _SRGB, _SONY_ADOBE_RGB, _UNCALIBRATED = 1, 2, 0xFFFF
 # The tags of a main directory that speak of the photo: names, camera, resolution, date, author, rating, Windows'
 # captions, print settings and Panasonic's titles.
 _DESCRIPTIVE = {
-    269, 270, 271, 272, 274, 282, 283, 285, 296, 305, 306, 315, 316, 531, *_WHITE_AND_PRIMARIES, 18246, 18249, 33432,
+    269, 270, 271, 272, 274, 282, 283, 285, 296, 305, 306, 315, 316, 531, *_COLOUR_DEFINITION, 18246, 18249, 33432,
     *range(40091, 40096), 50341, 50898, 50899,
 }  # fmt: skip
 # The tags of a main directory that speak of the old file: layout, pointers, embedded blocks and layers, DNG.
@@ -124,7 +124,7 @@ class Exif:
     def recoloured(self, is_srgb: bool) -> "Exif":
         """For a picture that has left the colour space it was stored in."""
         space = Field.of_integers(Kind.SHORT, _SRGB if is_srgb else _UNCALIBRATED)
-        main = {tag: value for tag, value in self.main.items() if tag not in _WHITE_AND_PRIMARIES}
+        main = {tag: value for tag, value in self.main.items() if tag not in _COLOUR_DEFINITION}
         photo = {tag: value for tag, value in self.photo.items() if tag != Tag.GAMMA}
         return replace(self, main=main, photo=photo and photo | {Tag.COLOUR_SPACE: space}, interop={})
 

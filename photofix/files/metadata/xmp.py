@@ -49,8 +49,9 @@ class Packet:
 
     def __init__(self, data: bytes | None = None) -> None:
         data = data or _EMPTY
+        is_utf16 = b"\0" in data[:4]
         try:
-            self._document = minidom.parseString(data[data.find(b"<") : data.rfind(b">") + 1])  # without padding
+            self._document = minidom.parseString(data if is_utf16 else data.rstrip(b"\0"))
             self._root = self._document.getElementsByTagNameNS(_RDF, "RDF")[0]
         except (ExpatError, LookupError, RecursionError) as error:
             raise ValueError("the XMP is not well-formed") from error

@@ -1,7 +1,8 @@
 """Demosaic a Bayer sensor, several times as fast as LibRaw's methods, in strips that stay in the processor's cache.
 
 Green is Hamilton and Adams' estimate (US patent 5,629,734), across and down, blended by how smooth the colour is in
-each direction nearby. Red and blue then follow green through their interpolated difference from it.
+each direction nearby. Red and blue then follow green through their interpolated difference from it. It all
+happens on square roots, in which bright edges ring less into the dark beside them.
 """
 
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from photofix.files.strips import fill_strips, rows_for
 
 _MARGIN = 6  # even, so that every strip starts on the same colour
 _WHITE = 65535
+_TOE = 1000.0  # added before the square root, so that noise around black stays symmetric
 # The neighbours' interpolation of the other colour in a line, less the pixel itself.
 _DIFFERENCE = np.array([[-0.25, 0.5, -0.5, 0.5, -0.25]], np.float32)
 _SLOPE = np.array([[-1, 0, 1]], np.float32)
@@ -67,9 +69,11 @@ def demosaic(mosaic: Mosaic, gains: np.ndarray) -> np.ndarray:
         values = np.empty((padded.stop - padded.start, width), np.float32)
         for (row, column), colour in np.ndenumerate(mosaic.colours):
             np.multiply(mosaic.plane(row, column, padded), float(gains[colour]), out=values[row::2, column::2])
-        channels = _interpolate(values, *mosaic.cell(0), *mosaic.cell(2))
+        values += _TOE
+        roots = _interpolate(np.sqrt(np.maximum(values, 0, out=values), out=values), *mosaic.cell(0), *mosaic.cell(2))
         inner = slice(rows.start - padded.start, rows.stop - padded.start)
-        return cv2.merge([_to_uint16(channel[inner], 1 / gain) for channel, gain in zip(channels, gains, strict=True)])
+        squares = (np.square(np.maximum(root[inner], 0)) for root in roots)
+        return cv2.merge([_to_uint16(s, 1 / gain, -_TOE / gain) for s, gain in zip(squares, gains, strict=True)])
 
     rows = max(rows_for(width, 1 << 19) // 2 * 2, 8 * _MARGIN)
     return fill_strips(np.empty((height, width, 3), np.uint16), strip, rows)
@@ -82,7 +86,7 @@ def _interpolate(values: np.ndarray, *red_and_blue: tuple[int, int]) -> list[np.
     green, excesses = values.copy(), []
     for row, column in red_and_blue:
         sites = np.s_[row::2, column::2]
-        against_across, against_down = np.square(rough_across[sites]) + 1, np.square(rough_down[sites]) + 1
+        against_across, against_down = np.square(rough_across[sites]) + 1e-6, np.square(rough_down[sites]) + 1e-6
         excess = (across[sites] * against_down + down[sites] * against_across) / (against_across + against_down)
         green[sites] += excess
         excesses.append(_spread(excess, row, column, values.shape))
@@ -102,5 +106,6 @@ def _spread(samples: np.ndarray, row: int, column: int, shape: tuple[int, ...]) 
     return cv2.sepFilter2D(sparse, -1, tent, tent)
 
 
-def _to_uint16(values: np.ndarray, scale: float = 1.0) -> np.ndarray:
-    return cv2.addWeighted(values, float(scale), values, 0, 0, dtype=cv2.CV_16U)  # scales, rounds and clips in one pass
+def _to_uint16(values: np.ndarray, scale: float = 1.0, offset: float = 0.0) -> np.ndarray:
+    """Scale, shift, round and clip in one pass."""
+    return cv2.addWeighted(values, float(scale), values, 0, float(offset), dtype=cv2.CV_16U)

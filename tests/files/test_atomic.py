@@ -1,0 +1,86 @@
+import errno
+import os
+import subprocess
+import sys
+
+import pytest
+
+from photofix.errors import PhotofixError
+from photofix.files import read_photo, write_photo
+from photofix.files.atomic import atomic_write, is_temporary
+from photofix.files.formats import Format
+from photofix.files.photo import Photo
+from tests.files.makers import scene, with_pillow
+
+
+def failing_with(number):
+    def fail(*_, **__):
+        raise OSError(number, os.strerror(number))
+
+    return fail
+
+
+def test_the_name_appears_only_when_the_file_is_whole(tmp_path):
+    with atomic_write(tmp_path / "new" / "a") as file:
+        file.write(b"whole")
+        assert [is_temporary(path.name) for path in (tmp_path / "new").iterdir()] == [True]
+    assert [(path.name, path.read_bytes()) for path in (tmp_path / "new").iterdir()] == [("a", b"whole")]
+
+
+def test_an_interruption_leaves_the_old_file_and_nothing_else(tmp_path):
+    (tmp_path / "a").write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt), atomic_write(tmp_path / "a", overwrite=True) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("has_hard_links", [True, False])
+def test_a_file_that_appears_meanwhile_is_not_replaced(has_hard_links, tmp_path, monkeypatch):
+    if not has_hard_links:
+        monkeypatch.setattr(os, "link", failing_with(errno.EPERM))
+    with pytest.raises(PhotofixError, match="exists already"), atomic_write(tmp_path / "a"):
+        (tmp_path / "a").write_bytes(b"theirs")
+    with atomic_write(tmp_path / "b") as file:
+        file.write(b"ours")
+    assert sorted(path.read_bytes() for path in tmp_path.iterdir()) == [b"ours", b"theirs"]
+
+
+@pytest.mark.parametrize("route", ["same", "dots", "symbolic link", "hard link", "linked folder"])
+def test_an_output_is_never_the_input(route, tmp_path):
+    source, target = with_pillow(tmp_path / "a.jpg"), tmp_path / "b.jpg"
+    if route == "symbolic link":
+        target.symlink_to(source)
+    elif route == "hard link":
+        target.hardlink_to(source)
+    elif route == "linked folder":
+        (tmp_path / "link").symlink_to(tmp_path)
+        target = tmp_path / "link" / "a.jpg"
+    else:
+        target = source if route == "same" else tmp_path / "missing" / ".." / "a.jpg"
+    original = source.read_bytes()
+    with pytest.raises(PhotofixError, match="would replace the input"):
+        write_photo(read_photo(source), target, format=Format.JPEG, overwrite=True)
+    assert source.read_bytes() == original
+
+
+def test_a_full_disk(format, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", failing_with(errno.ENOSPC))
+    with pytest.raises(PhotofixError, match=r"No space left on device.*free some space"):
+        write_photo(Photo(scene()), tmp_path / "a", format=format)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_read_only_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(type(tmp_path), "open", failing_with(errno.EACCES))  # root would ignore real permissions
+    with pytest.raises(PhotofixError, match=r"Permission denied.*folder that you may write to"):
+        write_photo(Photo(scene()), tmp_path / "a.png", format=Format.PNG)
+
+
+def test_planning_needs_no_numpy(tmp_path):
+    script = (
+        "import sys, pathlib, photofix.files.atomic, photofix.files.formats as formats;"
+        "print(formats.default_output_format(pathlib.Path(sys.argv[1])), 'numpy' in sys.modules)"
+    )
+    path = with_pillow(tmp_path / "a.jpg", format="TIFF")
+    assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "tiff False\n"
