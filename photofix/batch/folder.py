@@ -16,7 +16,7 @@ from photofix.batch.pool import weights_fingerprint
 from photofix.batch.record import Record, open_record
 from photofix.batch.report import write_report
 from photofix.batch.request import Request
-from photofix.batch.series import reference_balance, treatments
+from photofix.batch.series import Series, reference_balance, treatments
 from photofix.batch.staging import StagedFix, publish, staging_folder
 from photofix.batch.tasks import Fix, Survey, Treatment
 from photofix.batch.walk import Tree
@@ -58,7 +58,9 @@ class _Job:
         yield from plan.failures
         reference = reference_balance(request.series, request.settings, request.output, self.crew)
         sources = [item.source for item in plan.items]
-        treatment_of = treatments(sources, request.series, request.settings, reference, self._survey)
+        # A dry run needs a series' values only to tell whether earlier results still hold.
+        series = request.series if staging or plan.has_earlier_results else Series()
+        treatment_of = treatments(sources, series, request.settings, reference, self._survey, plan.folder)
         to_do = []
         for item in plan.items:
             recipe = self._recipe(treatment_of[item.source])
@@ -99,7 +101,7 @@ class _Job:
     def _survey(self, label: str, photos: dict[str, Settings]) -> Iterator[tuple[str, str]]:
         """A `series.Surveyor` that remembers, so that a resumed job need not look at every photo again."""
         to_do = []
-        for item in self.plan.items:
+        for item in (item for item in self.plan.items if item.source in photos):
             key = f"{item.stamp} {self._recipe(Treatment(photos[item.source]))}"
             if known := self.record.survey(label, item.source, key):
                 yield item.source, known

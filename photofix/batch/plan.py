@@ -47,6 +47,10 @@ class Plan:
             Item(source, names[source], stamp, "" if format else wishes[source]) for source, stamp in stamps.items()
         ]
 
+    @property
+    def has_earlier_results(self) -> bool:
+        return bool(self._entries)
+
     def input_of(self, source: str) -> str:
         return os.path.join(self.folder, source)  # noqa: PTH118 (keeps the user's spelling)
 

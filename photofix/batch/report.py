@@ -40,8 +40,9 @@ def write_report(outcomes: Sequence[Outcome], tree: Tree, limits: Output, crew: 
     }
     template = files("photofix.batch").joinpath("report.html").read_text("utf-8")
     inert = json.dumps(data).replace("<", r"\u003c")  # or a file name could end the script element
-    with atomic_write(page, overwrite=True) as file:
+    with atomic_write(staging / REPORT_NAME) as file:  # where a kill leaves nothing that the next run would miss
         file.write(template.replace("{{data}}", inert).encode())
+    (staging / REPORT_NAME).replace(page)
 
 
 def _failure(outcome: Outcome, tree: Tree) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from photofix.batch.crew import Crew
 from photofix.batch.tasks import Survey, Treatment
 from photofix.errors import PhotofixError, UsageError
-from photofix.files.formats import format_by_name
+from photofix.files.formats import Format, format_by_name
 from photofix.settings import Illuminant, Output, Settings, Temperature, WhiteBalanceMode
 
 if TYPE_CHECKING:
@@ -27,24 +27,29 @@ class Series:
     sequence: bool = False
 
     def check(self, settings: Settings) -> None:
-        if self.shares_balance and settings.wb not in (WhiteBalanceMode.AUTO, WhiteBalanceMode.CAMERA):
+        if (self.same_wb or self.reference) and settings.wb not in (WhiteBalanceMode.AUTO, WhiteBalanceMode.CAMERA):
             option = "--reference" if self.reference else "--same-wb"
             raise UsageError(f"{option} chooses the white balance", "leave --wb out, or give auto or camera")
 
-    @property
-    def shares_balance(self) -> bool:
-        return self.same_wb or self.reference is not None
-
 
 def treatments(
-    photos: Sequence[str], series: Series, settings: Settings, reference: "Balance | None", survey: Surveyor
+    photos: Sequence[str],
+    series: Series,
+    settings: Settings,
+    reference: "Balance | None",
+    survey: Surveyor,
+    folder: str = "",
 ) -> dict[str, Treatment]:
-    """What each photo gets. Outside a series that is `settings`, and no photo is looked at."""
-    chosen = dict.fromkeys(photos, settings)
-    if series.shares_balance:
-        chosen |= _shared_balance(photos, settings, reference, survey)
-    corrections = _steadied(dict(survey("Measuring flicker", chosen))) if series.sequence else {}
-    return {photo: Treatment(chosen[photo], corrections.get(photo)) for photo in photos}
+    """What each of the `photos` below `folder` gets. Outside a series that is `settings`, and none is looked at."""
+    chosen = dict.fromkeys(photos, Treatment(settings))
+    if reference:
+        chosen |= _copied_balance(photos, folder, settings, reference, survey)
+    elif series.same_wb:
+        chosen |= _shared_balance(photos, Treatment(settings), survey)
+    if series.sequence:
+        surveys = survey("Measuring flicker", {photo: treatment.settings for photo, treatment in chosen.items()})
+        chosen |= {photo: replace(chosen[photo], correction=steady) for photo, steady in _steadied(dict(surveys))}
+    return chosen
 
 
 def reference_balance(series: Series, settings: Settings, output: Output, crew: Crew) -> "Balance | None":
@@ -58,19 +63,39 @@ def reference_balance(series: Series, settings: Settings, output: Output, crew: 
     return _balance_in(result)
 
 
-def _shared_balance(
-    photos: Sequence[str], settings: Settings, reference: "Balance | None", survey: Surveyor
-) -> dict[str, Settings]:
-    """RAW files hold the scene's light, rendered ones only the cast that the camera left: each kind shares its own."""
-    surveys = survey("Measuring the light", dict.fromkeys(photos, _balance_alone(settings)))
+def _copied_balance(
+    photos: Sequence[str], folder: str, settings: Settings, reference: "Balance", survey: Surveyor
+) -> dict[str, Treatment]:
+    """A RAW file holds the scene's light and a rendered one only the cast that the camera left: neither fits both."""
+    kind = "a RAW file" if reference.is_raw else "a rendered photo"
+    unfit = [photo for photo in photos if _is_raw(Path(folder, photo)) == (not reference.is_raw)]
+    if len(unfit) == len(photos):
+        raise UsageError(f"the reference is {kind}, and no photo is", "give one of the same kind as the photos")
+    copied = dict.fromkeys(photos, Treatment(replace(settings, wb=_median_light([reference]))))
+    apart = Treatment(settings, notes=(f"the reference is {kind}, so this has the median balance of its own kind",))
+    return copied | dict.fromkeys(unfit, apart) | _shared_balance(unfit, apart, survey)
+
+
+def _shared_balance(photos: Sequence[str], base: Treatment, survey: Surveyor) -> dict[str, Treatment]:
+    """RAW files share one light, and rendered photos another."""
+    surveys = survey("Measuring the light", dict.fromkeys(photos, _balance_alone(base.settings)))
     balances = {photo: _balance_in(correction) for photo, correction in surveys}
-    shared: dict[str, Settings] = {}
+    shared: dict[str, Treatment] = {}
     for is_raw in (True, False):
-        kind = {photo: balance for photo, balance in balances.items() if balance.is_raw == is_raw}
-        if kind:
-            voters = [reference] if reference and reference.is_raw == is_raw else list(kind.values())
-            shared |= dict.fromkeys(kind, replace(settings, wb=_median_light(voters)))
+        if kind := {photo: balance for photo, balance in balances.items() if balance.is_raw == is_raw}:
+            settings = replace(base.settings, wb=_median_light(list(kind.values())))
+            shared |= dict.fromkeys(kind, replace(base, settings=settings))
     return shared
+
+
+def _is_raw(path: Path) -> bool | None:
+    """None for a file that cannot be read."""
+    from photofix.files.identify import identify
+
+    try:
+        return identify(path) is Format.RAW
+    except PhotofixError:
+        return None
 
 
 def _median_light(balances: list["Balance"]) -> Illuminant | Temperature:
@@ -85,20 +110,16 @@ def _median_light(balances: list["Balance"]) -> Illuminant | Temperature:
     return Illuminant((median(r / g for r, g, _ in colours), 1.0, median(b / g for _, g, b in colours)))
 
 
-def _steadied(surveys: dict[str, str]) -> dict[str, str]:
+def _steadied(surveys: dict[str, str]) -> Iterator[tuple[str, str]]:
     """The photos of one folder and format are one time-lapse, in the order of their names."""
     from photofix.pipeline import Correction, steady
 
     films = defaultdict(list)
     for photo in sorted(surveys, key=_natural_order):
         films[Path(photo).parent, format_by_name(Path(photo))].append(photo)
-    return {
-        photo: correction.to_json()
-        for frames in films.values()
-        for photo, correction in zip(
-            frames, steady([Correction.from_json(surveys.pop(frame)) for frame in frames]), strict=True
-        )
-    }
+    for frames in films.values():
+        corrections = steady([Correction.from_json(surveys.pop(frame)) for frame in frames])
+        yield from zip(frames, map(Correction.to_json, corrections), strict=True)
 
 
 def _natural_order(name: str) -> tuple[list[str | int], str]:

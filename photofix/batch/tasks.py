@@ -18,6 +18,7 @@ class Treatment:
 
     settings: Settings
     correction: str | None = None
+    notes: tuple[str, ...] = ()  # for the user
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Fix:
             Compare(self.source, self.target, self.comparison, self.output)(runtime)
         if self.confidence_map:
             _draw_confidence(self.source, self.confidence_map, runtime, self.output)
-        return describe(result.balance) | {"change": round(result.change, 2), "notes": list(result.notes)}
+        notes = [*self.treatment.notes, *result.notes]
+        return describe(result.balance) | {"change": round(result.change, 2), "notes": notes}
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class Tree:
     output: str
     photos: list[str] = field(default_factory=list)
     unreadable: dict[str, PhotofixError] = field(default_factory=dict)  # folders
+    earlier_outputs: list[str] = field(default_factory=list)  # folders that another batch wrote
     others: Counter[str] = field(default_factory=Counter)  # visible files that are not photos, by extension
 
 
@@ -58,6 +59,7 @@ def find_photos(folder: str, output: str | None = None) -> Tree:
             )
             continue
         if below and any(entry.name == STATE_FOLDER for entry in entries):
+            tree.earlier_outputs.append(below)
             continue
         for entry in entries:
             if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:

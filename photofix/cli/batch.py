@@ -14,7 +14,7 @@ from photofix.batch.outcome import Outcome, Reason, Status
 from photofix.batch.pool import Capacity
 from photofix.batch.request import Request
 from photofix.batch.series import Series
-from photofix.batch.walk import find_photos
+from photofix.batch.walk import Tree, find_photos
 from photofix.cli import options
 from photofix.cli.console import printable, say
 from photofix.cli.groups import with_groups
@@ -71,9 +71,7 @@ def batch(
     if capacity.scheduler:
         logging.disable(logging.ERROR)  # Dask logs pages of tracebacks for what we report in one line
     tree = find_photos(folder, destination)
-    if tree.others:
-        kinds = ", ".join(f"{count} {suffix or 'without extension'}" for suffix, count in tree.others.most_common())
-        say(f"passing over other files: {kinds}")
+    _say_what_is_passed_over(tree)
     summary = _Summary(list_plan=dry_run and not as_json)
     outcomes = fix_folder(tree, request, dry_run=dry_run, report=report, progress=show_progress)
     try:
@@ -88,6 +86,14 @@ def batch(
     if report and not dry_run:
         say(f"report: {Path(tree.output, REPORT_NAME)}")
     raise typer.Exit(code)
+
+
+def _say_what_is_passed_over(tree: Tree) -> None:
+    for earlier in tree.earlier_outputs:
+        say(f"passing over {Path(tree.folder, earlier)}: it is the output of an earlier batch")
+    if tree.others:
+        kinds = ", ".join(f"{count} {suffix or 'without extension'}" for suffix, count in tree.others.most_common())
+        say(f"passing over other files: {kinds}")
 
 
 class _Summary:

@@ -6,6 +6,7 @@ from PIL import Image
 
 from photofix.batch.series import Series, treatments
 from photofix.colour.spaces import SRGB_TO_XYZ
+from photofix.errors import UsageError
 from photofix.files.photo import Sensor
 from photofix.pipeline import Correction
 from photofix.pipeline.balance import camera_balance
@@ -18,11 +19,11 @@ def raw(kelvin, gains=(1, 1, 1)):
     return camera_balance(sensor).lit_by(Temperature(kelvin))
 
 
-def shared_lights(balances, reference=None):
+def shared_lights(balances, reference=None, folder=""):
     def survey(label, photos):
         return [(photo, Correction(balances[photo]).to_json()) for photo in photos]
 
-    chosen = treatments(list(balances), Series(same_wb=True), Settings(), reference, survey)
+    chosen = treatments(list(balances), Series(same_wb=True), Settings(), reference, survey, folder)
     return {photo: treatment.settings.wb for photo, treatment in chosen.items()}
 
 
@@ -32,8 +33,13 @@ def test_two_cameras_share_one_light_and_an_outlier_does_not_move_it():
     assert light.kelvin == pytest.approx(4000, abs=2)
 
 
-def test_a_raw_reference_does_not_turn_balanced_jpegs_blue():
-    lights = shared_lights({"raw": raw(5000), "jpeg": camera_balance(None)}, reference=raw(3000, gains=(0.5, 1, 0.7)))
+def test_a_raw_reference_does_not_turn_balanced_jpegs_blue(tmp_path):
+    save_photo(tmp_path / "jpeg")
+    (tmp_path / "raw").write_bytes(b"II*\0\x10\0\0\0CR\x02\0")  # how a CR2 file begins
+    reference = raw(3000, gains=(0.5, 1, 0.7))
+    with pytest.raises(UsageError, match="same kind"):
+        shared_lights({"jpeg": camera_balance(None)}, reference, tmp_path)
+    lights = shared_lights({"raw": raw(5000), "jpeg": camera_balance(None)}, reference, tmp_path)
     assert lights["raw"].kelvin == pytest.approx(3000, abs=2)
     assert lights["jpeg"] == Illuminant((1, 1, 1))
 

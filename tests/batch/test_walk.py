@@ -18,6 +18,7 @@ def test_passes_over_what_is_not_a_photo_of_the_users(tmp_path):
     os.mkfifo(tmp_path / "pipe.jpg")
     tree = find_photos(str(tmp_path), str(tmp_path / "out"))
     assert tree.photos == ["a.JPG", "day/b.nef"]
+    assert tree.earlier_outputs == ["earlier/"]
     assert tree.others == {".xmp": 1, ".mov": 1, ".jpg": 1}
 
 
