@@ -23,6 +23,8 @@ _TILE_SIZE = 512
 def read(file: BinaryIO, request: Request) -> Stored:
     image, stored = read_container(file.read(), request, "HEIC")
     borrowed = np.atleast_3d(np.asarray(image))  # libheif frees this memory with `image`, whoever still looks at it
+    if "chroma" not in image.info and borrowed.shape[2] == 4 and not np.ptp(borrowed[..., :3], axis=2).any():
+        borrowed = borrowed[..., 2:]  # grey with alpha, which comes spread over four channels
     samples = convert_strips(borrowed, lambda strip: from_bits(strip, image.info["bit_depth"]), borrowed.dtype)
     # libheif has turned the picture by the container's own properties. The EXIF orientation only echoes them.
     return replace(stored, samples=samples, model=Model.of(samples), orientation=1)
@@ -34,6 +36,7 @@ def read_container(data: bytes, request: Request, kind: str) -> tuple[Any, Store
     if brands & _SEQUENCE_BRANDS:
         raise request.refuse_many(f"an animated {kind}")
     check_boxes(data)
+    _check_item_names(data)
     container = pi_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     if len(container) > 1:
         raise request.refuse_many(f"a multi-image {kind} of {len(container)} pictures")
@@ -55,6 +58,15 @@ def read_container(data: bytes, request: Request, kind: str) -> tuple[Any, Store
         premultiplied=image.premultiplied_alpha,
         notes=tuple(note for note, applies in notes.items() if applies),
     )
+
+
+def _check_item_names(data: bytes) -> None:
+    """pi-heif 1.4 crashes the process on an item whose type is not UTF-8."""
+    start = data.find(b"iinf")
+    entries = data[start : start - 4 + int.from_bytes(data[start - 4 : start])]
+    for entry in re.finditer(rb"(?s)\0\0(..)infe([\2\3])", entries):
+        box = entries[entry.start() : entry.start() + int.from_bytes(entry[1])]
+        box[16 if entry[2] == b"\2" else 18 :].decode()  # raises a ValueError
 
 
 def write(picture: Prepared, file: BinaryIO) -> None:

@@ -87,7 +87,7 @@ def _decode(data: bytes, header: Header, colourspace: str, at_least: int | None)
 
 
 def _tidied(data: bytes, header: Header) -> bytes:
-    """Without stray bytes in the header, with the scan parameters that some phones get wrong, and with an end marker."""
+    """Mend stray bytes in the header, the scan parameters that some phones get wrong, and a missing end marker."""
     is_sequential = header.frame.marker in (_BASELINE, _EXTENDED)
     segments = (
         segment(marker, body[:-3] + b"\0\x3f\0" if marker == SCAN and is_sequential else body)
