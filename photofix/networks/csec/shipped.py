@@ -51,7 +51,7 @@ class CSEC(nn.Module):
         self.context = Context(config.backbone, width)
         self.local_context = nn.Conv2d(width, 2 * width, 1)  # one half for I, one for 1 - I
         self.global_context = nn.Linear(width, 2 * width)
-        self.unet = UNet(6, KNOTS, WIDTHS, finest=1)
+        self.unet = UNet(6, KNOTS + 1, WIDTHS, finest=1)  # local curves, and local signs of need
         self.overall = nn.Linear(width, 2 * KNOTS + 9 + 2)  # frame-wide curves, chroma matrix, white level, need
         self.shifts = nn.ModuleList([COSE(), COSE()]) if config.cose else None
         self.como = COMO(8) if config.como else None
@@ -69,9 +69,9 @@ class CSEC(nn.Module):
         context = self.local_context(local) + self.global_context(summary)[:, :, None, None]
         small = with_inverse(thumbnail)
         features = torch.cat([2 * small - 1, (small + 0.01).log() / 2 + 1], dim=1)
-        curves = torch.cat(curves.chunk(2, dim=1))[:, :, None, None] + self.unet(
-            features, torch.cat(context.chunk(2, dim=1))
-        )
+        local_curves, signs = self.unet(features, torch.cat(context.chunk(2, dim=1))).split([KNOTS, 1], dim=1)
+        need = need[:, 0] + signs.mean((1, 2, 3)).view(2, -1).sum(0)
+        curves = torch.cat(curves.chunk(2, dim=1))[:, :, None, None] + local_curves
         curves = MAX_LOG_GAIN * (curves / MAX_LOG_GAIN).tanh()
 
         # The map lies between the pixel's largest channel and infinity: a gain that rolls off, and never clips.
@@ -85,7 +85,7 @@ class CSEC(nn.Module):
         shift = resized(self._colour_shift(brightened, darkened, normal), image.shape[2:])
         midtones = (normal * (1 - normal)).relu()  # so that the shift tints neither black nor white
         ceiling = 1 - WHITE_DROP * (white - 2).sigmoid().view(-1, 1, 1, 1)
-        return Parts((normal + shift * midtones) * ceiling, normal, need[:, 0], curves)
+        return Parts((normal + shift * midtones) * ceiling, normal, need, curves)
 
     def _colour_shift(self, brightened: Tensor, darkened: Tensor, normal: Tensor) -> Tensor:
         """COSE and COMO's refinement of the pseudo-normal map, at thumbnail size, within -1..1."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from photofix.networks.csec.maps import luma
 from photofix.networks.csec.shipped import WHITE_DROP
@@ -18,13 +19,20 @@ Fault = Callable[[Tensor], tuple[Tensor, Tensor]]  # good photos to (input, targ
 FAULT_ODDS: dict[Fault, float] = {
     spoil.misexposed: 5,
     spoil.flattened: 2,
-    spoil.shaded: 2,
-    spoil.backlit: 2,
-    spoil.stretched: 0.6,
-    spoil.unspoiled: 4.4,
+    spoil.shaded: 1.5,
+    spoil.subject_shaded: 1.5,
+    spoil.backlit: 1.3,
+    spoil.stretched: 0.4,
+    spoil.low_key: 0.8,
+    spoil.unspoiled: 6,
 }
 FUSED_AS_GOOD = 0.15  # share of brackets whose fused target stands in for a good photo, so that a result is left alone
-MOOD_WEIGHT = 4.0  # how much more often a good photo that is dark or bright on purpose is drawn
+# The mean levels over which a good photo comes to count as dark or bright on purpose, and is drawn so much more often.
+LOW_KEY, LOW_KEY_WEIGHT = (0.32, 0.18), 16.0
+HIGH_KEY, HIGH_KEY_WEIGHT = (0.62, 0.75), 2.0
+BLOCKED_SHARE = (0.17, 0.3)  # of the frame in shadow, over which a good photo comes to have its shadows opened
+SHADOW_LOG_GAIN = 0.75
+HIGHLIGHT_SLOPE = 2.5  # any steeper a fall from white shows as a hard edge round what is clipped
 CLOSE_ENOUGH = (0.035, 0.075)  # mean distance from a made-up target below which a photo is left alone, fully and partly
 
 
@@ -47,10 +55,8 @@ def mixed_batch(pool: Pool, size: int, side: int) -> tuple[Tensor, Tensor]:
 
     # Photos with a mood teach what to leave alone; as targets of a repair they would teach timidity.
     is_good = pool.kinds == Kind.GOOD
-    unusual = _ramp((pool.brightness - 0.48).abs(), 0.14, 0.24) * is_good
-    odds = torch.stack(
-        [pool.weights * (1 - 0.8 * unusual * (pool.brightness < 0.48)), pool.weights * (1 + MOOD_WEIGHT * unusual)]
-    )
+    low_key, high_key = _ramp(pool.brightness, *LOW_KEY) * is_good, _ramp(pool.brightness, *HIGH_KEY) * is_good
+    odds = pool.weights * torch.stack([1 - 0.9 * low_key, 1 + LOW_KEY_WEIGHT * low_key + HIGH_KEY_WEIGHT * high_key])
     drawn = torch.multinomial(odds, size, replacement=True)
     items = torch.cat([drawn[0, :spoiled], drawn[1, spoiled:]])
     photo, target = spoil.random_view(torch.cat(pool.take(items), dim=1), side, smallest=0.55).chunk(2, dim=1)
@@ -66,9 +72,10 @@ def mixed_batch(pool: Pool, size: int, side: int) -> tuple[Tensor, Tensor]:
     varied = torch.where(is_real, varied, made_target)
 
     # A pair is someone's own verdict, and stands as it is. Our own targets ask only for changes worth making.
+    varied = torch.where(is_pair, varied, _highlights_kept(photo, varied))
     distance = (varied - photo).abs().mean((1, 2, 3), keepdim=True)
     varied = torch.lerp(photo, varied, torch.where(is_pair, 1, _ramp(distance, *CLOSE_ENOUGH)))
-    return photo, _whites_kept(photo, varied)
+    return photo, _whites_kept(photo, torch.where(is_real, varied, _shadows_opened(photo, varied)))
 
 
 def _recoloured(photo: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
@@ -79,7 +86,24 @@ def _recoloured(photo: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
     return first, second
 
 
+def _highlights_kept(photo: Tensor, target: Tensor) -> Tensor:
+    """Brightening never takes what had detail up to white, even where the original photo had lost it."""
+    ceiling = torch.maximum(luma(photo), 0.85 + 0.15 * _ramp(luma(photo), 0.7, 1))
+    return target * (ceiling / (luma(target) + 1e-6)).clamp(max=1)
+
+
+def _shadows_opened(photo: Tensor, target: Tensor) -> Tensor:
+    """Many photos that pass for good have large blocked shadows. Left in, they would teach that backlight is fine."""
+    thumbnail = functional.avg_pool2d(luma(target), 4)
+    share = ((thumbnail > 0.03) & (thumbnail < 0.24)).float().mean((2, 3), keepdim=True)
+    wanted = _ramp(share, *BLOCKED_SHARE) * _ramp(thumbnail.mean((2, 3), keepdim=True), 0.2, 0.32)  # not if low-key
+    wanted = wanted * _ramp(luma(photo).std((2, 3), keepdim=True), 0.13, 0.19)  # nor if there is no bright part
+    area = spoil.snapped(luma(target), luma(target), detail=0.02)
+    peak = target.amax(1, keepdim=True)
+    return target / (peak + (1 - peak) * (-SHADOW_LOG_GAIN * wanted * _ramp(area, 0.5, 0.12)).exp())
+
+
 def _whites_kept(photo: Tensor, target: Tensor) -> Tensor:
     """What a photo has clipped cannot be recovered: the honest answer there is clean white, not the average grey."""
-    clipped = _ramp(photo.amin(1, keepdim=True), 0.94, 1.0) ** 2
-    return torch.lerp(target, torch.where(photo == target, target, luma(target).clamp(min=1 - WHITE_DROP)), clipped)
+    below_white = (0.985 - photo.amin(1, keepdim=True)).relu()
+    return torch.maximum(target, (1 - WHITE_DROP) * luma(photo) - HIGHLIGHT_SLOPE * below_white)

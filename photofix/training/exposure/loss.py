@@ -24,7 +24,7 @@ class LossWeights:
     ssim: float = 1.0
     vgg: float = 0.01
     pseudo_normal: float = 0.1
-    gate: float = 0.05
+    gate: float = 0.08
     smoothness: float = 0.1
 
 

@@ -31,7 +31,7 @@ class Recipe:
 
 
 RECIPES = {
-    Preset.PHOTOFIX: Recipe(Wiring.PHOTOFIX, 6000, 64, 2e-3, 0.05, 128, 2, True, 0.25, 0.0),
+    Preset.PHOTOFIX: Recipe(Wiring.PHOTOFIX, 4500, 24, 3e-3, 0.05, 128, 2, True, 0.25, 0.0),
     # Batch, rate and loss are those of the authors' code; the length is 1,000 passes over LCDP.
     Preset.PAPER: Recipe(Wiring.PAPER, 88_000, 16, 1e-4, 0.0, 256, 1, False, 1.0, 0.01),
 }

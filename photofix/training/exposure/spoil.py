@@ -46,18 +46,22 @@ def unspoiled(srgb: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def misexposed(srgb: Tensor) -> tuple[Tensor, Tensor]:
-    """Too dark or too bright all over. Mild errors are the common ones."""
-    under = -0.6 - 4.4 * uniform(srgb, 0, 1) ** 1.8
-    return exposed(srgb, torch.where(chance(srgb, 0.55), under, uniform(srgb, 0.7, 2.3))), srgb
+    """Too dark or too bright all over. Mild errors are the common ones.
+
+    The target stops short of the original: meters go wrong on scenes that really are darker or brighter than most.
+    """
+    under = chance(srgb, 0.55)
+    photo = exposed(srgb, torch.where(under, -0.6 - 4.4 * uniform(srgb, 0, 1) ** 1.8, uniform(srgb, 0.8, 2.6)))
+    return photo, torch.lerp(photo, srgb, torch.where(under, 0.88, 0.7))
 
 
 def flattened(srgb: Tensor) -> tuple[Tensor, Tensor]:
     """Dull and a little dark, like a RAW file developed without a tone curve."""
-    steepness = uniform(srgb, 1.1, 1.7)
-    raised = (srgb + 0.01) ** (1 / steepness)
+    steepness = uniform(srgb, 1.15, 1.8)
+    raised = (srgb + uniform(srgb, 0.005, 0.06)) ** (1 / steepness)
     flat = raised / (raised + (1.15 - srgb) ** (1 / steepness))
     flat = torch.lerp(flat, srgb, uniform(srgb, 0, 0.4))
-    return saturated(flat * uniform(srgb, 0.55, 1.05), uniform(srgb, 0.75, 1.05)), srgb
+    return saturated(flat * uniform(srgb, 0.55, 1.05), uniform(srgb, 0.7, 1.0)), srgb
 
 
 def _noise_field(like: Tensor, cells: int) -> Tensor:
@@ -71,12 +75,15 @@ def _coordinates(like: Tensor) -> tuple[Tensor, Tensor]:
     return x, y[:, None]
 
 
-def _snapped(mask: Tensor, guide: Tensor) -> Tensor:
-    """`mask` moved onto the edges of `guide`, by a guided filter (He, Sun and Tang, 2010) at a quarter of the size."""
+def snapped(mask: Tensor, guide: Tensor, detail: float = 2e-3) -> Tensor:
+    """`mask` moved onto the edges of `guide`, by a guided filter (He, Sun and Tang, 2010) at a quarter of the size.
+
+    Variance in `guide` below `detail` counts as texture, not as an edge.
+    """
     small = functional.avg_pool2d(torch.cat([guide, mask, guide * guide, guide * mask], dim=1), 4)
-    g, m, gg, gm = functional.avg_pool2d(small, 7, 1, 3, count_include_pad=False).chunk(4, dim=1)
-    slope = (gm - g * m) / (gg - g * g + 2e-3)
-    line = functional.avg_pool2d(torch.cat([slope, m - slope * g], dim=1), 5, 1, 2, count_include_pad=False)
+    g, m, gg, gm = functional.avg_pool2d(small, 5, 1, 2, count_include_pad=False).chunk(4, dim=1)
+    slope = (gm - g * m) / (gg - g * g + detail)
+    line = functional.avg_pool2d(torch.cat([slope, m - slope * g], dim=1), 3, 1, 1, count_include_pad=False)
     slope, offset = resized(line, guide.shape[2:]).chunk(2, dim=1)
     return (slope * guide + offset).clamp(0, 1)
 
@@ -91,11 +98,45 @@ def shaded(srgb: Tensor) -> tuple[Tensor, Tensor]:
         + uniform(srgb, 0, 0.2) * _noise_field(srgb, 4)
         - uniform(srgb, 0, 0.25) * y
     )
-    lit = resized(functional.avg_pool2d(lit, 8), srgb.shape[2:])
-    threshold = lit.mean((2, 3), keepdim=True) + uniform(srgb, -0.4, 1.2) * lit.std((2, 3), keepdim=True)
-    mask = _snapped((30 * (lit - threshold)).sigmoid(), brightness)
-    mask = _snapped((10 * (mask - 0.5)).sigmoid(), brightness)
-    return exposed(srgb, torch.lerp(uniform(srgb, -3.8, -1.3), uniform(srgb, -0.4, 0.9), mask)), srgb
+    return _exposed_for(srgb, _region(srgb, lit, (-0.4, 1.2))), srgb
+
+
+def _subject(srgb: Tensor) -> Tensor:
+    """High on what is near the middle, coloured more like the middle than the rim, and warm as skin."""
+    x, y = _coordinates(srgb)
+    middle = (-(((x - uniform(srgb, -0.3, 0.3)) / 0.45) ** 2) - ((y - 0.15) / 0.8) ** 2).exp()
+    colours = torch.cat([luma(srgb), 2.5 * (srgb - luma(srgb))], dim=1)
+    inside, outside = (
+        (colours * weight).mean((2, 3), keepdim=True) / weight.mean((2, 3), keepdim=True)
+        for weight in (middle**2, (1 - middle) ** 4)
+    )
+    likeness = ((colours - (inside + outside) / 2) * functional.normalize(inside - outside)).sum(1, keepdim=True)
+    warmth = (srgb[:, :1] - srgb[:, 2:]).clamp(max=0.2)
+    return 0.2 * ((4 * likeness).tanh() + 1.5 * middle + uniform(srgb, 0, 3) * warmth)
+
+
+def subject_shaded(srgb: Tensor) -> tuple[Tensor, Tensor]:
+    """The subject in shadow, before a background that is right or too bright."""
+    return _exposed_for(srgb, _region(srgb, -_subject(srgb), (-0.6, 0.2))), srgb
+
+
+def low_key(srgb: Tensor) -> tuple[Tensor, Tensor]:
+    """No fault: a well-lit subject in dark surroundings, which few good photos show and which is to stay as it is."""
+    subject = _region(srgb, _subject(srgb) + luma(srgb), (0.4, 1.3))
+    moody = exposed(srgb, torch.lerp(uniform(srgb, -5, -2.5), uniform(srgb, -0.4, 0.1), subject))
+    return moody, moody
+
+
+def _region(srgb: Tensor, score: Tensor, thresholds: tuple[float, float]) -> Tensor:
+    """1 where `score` passes a threshold, drawn in standard deviations about its mean; edges follow the photo's."""
+    score = resized(functional.avg_pool2d(score, 4), srgb.shape[2:])
+    threshold = score.mean((2, 3), keepdim=True) + uniform(srgb, *thresholds) * score.std((2, 3), keepdim=True)
+    mask = snapped((30 * (score - threshold)).sigmoid(), luma(srgb))
+    return snapped((10 * (mask - 0.5)).sigmoid(), luma(srgb))
+
+
+def _exposed_for(srgb: Tensor, lit: Tensor) -> Tensor:
+    return exposed(srgb, torch.lerp(uniform(srgb, -3.8, -1.5), uniform(srgb, -0.3, 1.0), lit))
 
 
 def backlit(srgb: Tensor) -> tuple[Tensor, Tensor]:

@@ -24,7 +24,9 @@ def test_exposure_is_monotonic_and_zero_stops_change_nothing():
     assert (spoil.exposed(BATCH, torch.tensor(1.0)) >= BATCH - 1e-5).all()
 
 
-@pytest.mark.parametrize("fault", [f for f in lessons.FAULT_ODDS if f is not spoil.unspoiled], ids=lambda f: f.__name__)
+@pytest.mark.parametrize(
+    "fault", [f for f in lessons.FAULT_ODDS if f not in (spoil.unspoiled, spoil.low_key)], ids=lambda f: f.__name__
+)
 def test_a_fault_gives_a_valid_picture_that_differs_from_its_target(fault):
     photo, target = fault(BATCH)
     assert photo.min() >= 0 and photo.max() <= 1 + 1e-6
