@@ -32,6 +32,11 @@ def test_find_casts_lists_every_sample(run):
     assert {line.split(":")[0] for line in run("find_casts.py").splitlines()} >= {path.name for path in SAMPLES}
 
 
+def test_the_time_lapse_flickers_least_as_a_sequence(run):
+    before, one_by_one, sequence = (float(line.split()[-1]) for line in run("time_lapse.py", "6").splitlines())
+    assert sequence < min(before, one_by_one)
+
+
 def test_before_after_draws_two_rows_that_differ(run):
     run("before_after.py")
     before, after = np.split(np.asarray(Image.open("before-after.jpg"), float), 2)
