@@ -65,15 +65,19 @@ def parse_wb(text: str) -> WhiteBalance:
 class Settings:
     """What to correct. `strength` 0 changes nothing and 1 is what the networks ask for."""
 
-    wb: WhiteBalance = WhiteBalanceMode.AUTO
+    wb: WhiteBalance | str = WhiteBalanceMode.AUTO
     exposure: bool = True
     strength: float = 1.0
 
     def __post_init__(self) -> None:
-        if isinstance(self.wb, str):
-            object.__setattr__(self, "wb", parse_wb(self.wb))
+        object.__setattr__(self, "wb", self.white_balance)
         if not 0 <= self.strength <= MAX_STRENGTH:
             raise UsageError(f"strength {self.strength:g} is out of range", f"give 0 to {MAX_STRENGTH:g}")
+
+    @property
+    def white_balance(self) -> WhiteBalance:
+        """`wb`, never as text."""
+        return parse_wb(self.wb) if isinstance(self.wb, str) else self.wb
 
 
 class Device(StrEnum):

@@ -38,7 +38,12 @@ class Correction:
         stored: dict = {"version": FORMAT_VERSION, "balance": self.balance.to_dict(), "stops": self.stops}
         if self.tone:
             fields = base64.b64encode(self.tone.fields.astype("<f2").tobytes()).decode()
-            stored["tone"] = {"fields": fields, "mix": self.tone.mix.tolist(), "white_drop": self.tone.white_drop}
+            stored["tone"] = {
+                "fields": fields,
+                "mix": self.tone.mix.tolist(),
+                "white_drop": self.tone.white_drop,
+                "highlight_luma": self.tone.highlight_luma,
+            }
         if self.levels:
             stored["levels"] = {"measured": self.levels.measured.tolist(), "shift": self.levels.shift.tolist()}
         return json.dumps(stored)
@@ -52,7 +57,9 @@ class Correction:
             tone, levels = stored.get("tone"), stored.get("levels")
             if tone:
                 fields = np.frombuffer(base64.b64decode(tone["fields"]), "<f2").reshape(4, KNOTS, PLACES, PLACES)
-                tone = ToneGrid(fields, np.reshape(tone["mix"], (3, 3)), float(tone["white_drop"]))
+                tone = ToneGrid(
+                    fields, np.reshape(tone["mix"], (3, 3)), float(tone["white_drop"]), float(tone["highlight_luma"])
+                )
             if levels:
                 levels = Levels(np.array(levels["measured"]), np.array(levels["shift"]))
             return cls(Balance.from_dict(stored["balance"]), tone, levels, float(stored["stops"]))

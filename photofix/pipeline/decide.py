@@ -31,7 +31,7 @@ def decide_on(proxy: Proxy, settings: Settings, networks: Networks) -> Correctio
         balance = camera_balance(photo.sensor)
     else:
         visible = None if proxy.visible is None else proxy.visible > 0
-        balance = estimate_balance(proxy.for_balance(), photo.sensor, settings.wb, networks, visible)
+        balance = estimate_balance(proxy.for_balance(), photo.sensor, settings.white_balance, networks, visible)
     samples = proxy.pixels[::4, ::4].reshape(-1, 3)
     correction = Correction(balance, levels=Levels.of(photo.space.decode(samples)))
     if settings.exposure and settings.strength:

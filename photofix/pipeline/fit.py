@@ -9,11 +9,13 @@ import numpy as np
 from photofix.pipeline.tone import (
     KNOTS,
     LIFT,
+    LUMA,
     PLACES,
     SATURATION,
     TINT,
     TINT_AXES,
     ToneGrid,
+    guide_of,
     lifted_gain,
     places_of,
     tents,
@@ -21,7 +23,7 @@ from photofix.pipeline.tone import (
 )
 
 _ROUNDS = (1, 1, 4, 8, PLACES, PLACES)  # cells along a side
-_STRIDE = 2  # every other pixel of the proxy is plenty
+_STRIDE = 3  # every third pixel of the proxy is plenty
 _MONOCHROME = 2 / 255  # the most that the channels of a black-and-white photo differ by, after compression
 # Penalties on a step, in squared output error of one pixel: on its change from knot to knot, and on its size.
 _BEND, _SIZE = 0.02, 0.002
@@ -40,13 +42,20 @@ def fit_tone(before: np.ndarray, after: np.ndarray, visible: np.ndarray | None =
         fit.refine_brightness(places)
         if not is_monochrome:
             fit.refine_colour(places)
-    return ToneGrid(fit.fields.astype(np.float16), fit.mix, 1 - white)
+    return ToneGrid(fit.fields.astype(np.float16), fit.mix, 1 - white, fit.highlight_luma)
 
 
 def _white(before: np.ndarray, after: np.ndarray) -> float:
     """Where the network left clipped white; 1 if there is none."""
     clipped = np.minimum(np.minimum(before[..., 0], before[..., 1]), before[..., 2]) > 0.995
     return min(float(after[clipped].mean() / before[clipped].mean()), 1.0) if clipped.any() else 1.0
+
+
+def _highlight_luma(source: np.ndarray, target: np.ndarray, weight: np.ndarray) -> float:
+    """0 if the bright pixels were lifted, rising to 1 once they were brought down by a few levels."""
+    bright = weight * (source.max(axis=0) > 0.8)
+    drop = ((source - target).mean(axis=0) * bright).sum() / (bright.sum() + 1)
+    return float(np.clip(drop / 0.02, 0, 1))
 
 
 class _Fit:
@@ -56,25 +65,26 @@ class _Fit:
         self, source: np.ndarray, target: np.ndarray, weight: np.ndarray, white: float, frame: tuple[int, ...]
     ) -> None:
         self.source, self.mixed, self.target, self.weight, self.white = source, source, target, weight, white
-        self.peak = source.max(axis=0)
-        self.knots = tents(np.sqrt(self.peak) * (KNOTS - 1), KNOTS)
+        self.highlight_luma = _highlight_luma(source, target, weight)
+        self.guide = self._guide(source)
+        self.knots = tents(np.sqrt(self.guide) * (KNOTS - 1), KNOTS)
         self.down, self.across = (tents(places_of(side)[::_STRIDE], PLACES) for side in frame)
         self.fields = np.zeros((4, KNOTS, PLACES, PLACES), np.float32)
-        self.values = np.zeros((4, *self.peak.shape), np.float32)  # the fields, at each pixel
+        self.values = np.zeros((4, *self.guide.shape), np.float32)  # the fields, at each pixel
         self.mix = np.zeros((3, 3))
 
         # How the output answers to each field, taken at the target and so the same in every round.
-        level = (target.max(axis=0) / white).clip(1e-3, 1 - 1e-3)
-        peak = self.peak.clip(1e-3, 1 - 1e-3)
-        self.by_lift = target * (1 - level) * (self.peak > 0)
-        self.by_saturation = white * level / peak * (source - self.peak)
+        level = (self._guide(target) / white).clip(1e-3, 1 - 1e-3)
+        guide = self.guide.clip(1e-3, 1 - 1e-3)
+        self.by_lift = target * (1 - level) * (self.guide > 0)
+        self.by_saturation = white * level / guide * (source - self.guide)
         self.by_tint = tint_room(level * white, white)
         self.lift_mass = self._mass((self.by_lift**2).sum(axis=0))
         self.saturation_mass = self._mass((self.by_saturation**2).sum(axis=0))
         self.tint_mass = self._mass(self.by_tint**2)
 
         # A gain of 20 is too far for a linear step, so the first is taken on the log-odds themselves.
-        lift = np.log(level / (1 - level) * (1 - peak) / peak)
+        lift = np.log(level / (1 - level) * (1 - guide) / guide)
         self._step(LIFT, (lift * (self.by_lift**2).sum(axis=0))[None], self.lift_mass, 1)
 
     def refine_brightness(self, places: int) -> None:
@@ -85,13 +95,16 @@ class _Fit:
         self._step_mix()
         self._step(TINT, self.by_tint * np.tensordot(TINT_AXES, self._error(), 1), self.tint_mass, places)
 
+    def _guide(self, picture: np.ndarray) -> np.ndarray:
+        return guide_of(picture.max(axis=0), np.tensordot(LUMA, picture, 1), self.highlight_luma)
+
     def _gain(self) -> np.ndarray:
-        return lifted_gain(self.values[LIFT][0], self.peak, self.white)
+        return lifted_gain(self.values[LIFT][0], self.guide, self.white)
 
     def _error(self) -> np.ndarray:
         gain = self._gain()
-        level = gain * self.peak
-        colour = gain * (1 + self.values[SATURATION]) * (self.mixed - self.peak)
+        level = gain * self.guide
+        colour = gain * (1 + self.values[SATURATION]) * (self.mixed - self.guide)
         tint = np.tensordot(TINT_AXES.T, self.values[TINT] * tint_room(level, self.white), 1)
         return self.target - (level + colour + tint).clip(0, 1)
 

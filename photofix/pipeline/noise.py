@@ -17,8 +17,9 @@ from photofix.pipeline.proxy import Proxy
 from photofix.pipeline.stages import Box, Stage
 from photofix.pipeline.tone import LUMA, ToneGrid, places_of
 
-_UNSEEN = 1.5 / 255  # colour noise of this deviation does not show
-_DETAIL = 3.0  # deviations from which a difference in colour is more likely real than not
+_UNSEEN = 2 / 255  # colour noise of this deviation does not show
+_ROUNDING = 0.7 / 255  # the blotches that 8-bit compression leaves, too broad for a patch to measure
+_DETAIL = 4.0  # deviations from which a difference in colour is more likely real than not
 _PATCH, _PATCHES = 12, 12  # the noise is measured on a lattice of patches: their side, and their number along a side
 _BLACK = 2 / 255  # keeps the colour of near-black, a ratio, from blowing up
 
@@ -32,21 +33,26 @@ def calming(kernels: Kernels, development: Development, tone: ToneGrid | None) -
         return []
     grid = None if tone is None else tone.affine_table()
     noise, highest_gain = _measure(development, grid)
+    if photo.pixels.dtype == np.uint8:
+        noise = max(noise, _ROUNDING)
     # A camera has already calmed its JPEG as far as it saw fit. A RAW file has had nothing done.
     allowed = _UNSEEN if photo.sensor is not None else max(noise, _UNSEEN)
     if noise * highest_gain <= allowed:
         return []
 
-    cell = 2 ** int(np.clip(np.log2(photo.pixels.shape[0] * photo.pixels.shape[1]) / 2 - 8, 1, 4))  # 2 to 16 pixels
+    cell = 2 ** int(np.clip(np.log2(photo.pixels.shape[0] * photo.pixels.shape[1]) / 2 - 8, 2, 4))  # 4 to 16 pixels
     small = development.apply(_cell_means(photo, cell))
     share = cv2.dilate(1 - allowed / np.maximum(noise * _gains(grid, small), allowed), np.ones((3, 3)))
-    return [_stage(kernels, np.dstack([_surrounding_colour(small), share]), cell, noise)]
+    return [_stage(kernels, np.dstack([_surrounding_colour(small, noise), share]), cell, noise)]
 
 
-def _surrounding_colour(small: np.ndarray) -> np.ndarray:
+def _surrounding_colour(small: np.ndarray, noise: float) -> np.ndarray:
     """RGB over luma, smoothed. Darker cells count far more, so a sky lends no colour to the shadow beside it."""
-    weight = np.square(np.square(1 / (_CPU.luma(small) + _BLACK)))
-    mean = cv2.GaussianBlur((small + 1e-4) * _CPU.spread(weight), (3, 3), 0)
+    luma = _CPU.luma(small)
+    grey = _CPU.spread(luma)
+    even = grey + cv2.bilateralFilter(small - grey, 7, 2 * _DETAIL * noise, 3)
+    weight = np.square(np.square(1 / (luma + _BLACK)))
+    mean = cv2.GaussianBlur((even.clip(min=0) + 1e-4) * _CPU.spread(weight), (3, 3), 0)
     return mean / _CPU.spread(_CPU.luma(mean))
 
 
@@ -102,11 +108,13 @@ def _measure(development: Development, grid: np.ndarray | None) -> tuple[float, 
 
 
 def _gains(grid: np.ndarray | None, working: np.ndarray) -> np.ndarray:
-    """(h, w): what the tone grid multiplies colour differences by, over a small picture of the whole frame."""
+    """(h, w): how much the tone grid lifts colour noise, over a small picture of the whole frame."""
     height, width = working.shape[:2]
     if grid is None:
         return np.ones((height, width), np.float32)
-    return _CPU.slice_grid(grid, places_of(height), places_of(width), _CPU.root(_CPU.peak(working)))[1]
+    peak = _CPU.peak(working)
+    offset, gain = _CPU.slice_grid(grid, places_of(height), places_of(width), _CPU.root(peak))
+    return gain + np.minimum(_CPU.luma(offset), 0) / np.maximum(peak, 1e-4)  # added saturation is not a lift
 
 
 def _cell_means(photo: Photo, cell: int) -> np.ndarray:

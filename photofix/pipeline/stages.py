@@ -11,7 +11,7 @@ from photofix.colour.curves import srgb_to_linear
 from photofix.colour.spaces import ColourSpace
 from photofix.files.depth import to_depth, white_level
 from photofix.pipeline.develop import Development
-from photofix.pipeline.tone import ToneGrid, places_of
+from photofix.pipeline.tone import ToneGrid, guide_of, places_of
 
 
 class Box(NamedTuple):
@@ -56,8 +56,10 @@ def toning(kernels: Kernels, tone: ToneGrid, shape: tuple[int, ...]) -> Stage:
     down, across = places_of(shape[0]), places_of(shape[1])
 
     def stage(tile: Array, box: Box) -> Array:
-        depth = kernels.root(kernels.peak(tile))
-        offset, gain = kernels.slice_grid(grid, down[box.rows], across[box.columns], depth)
+        guide = kernels.peak(tile)
+        if tone.highlight_luma:
+            guide = guide_of(guide, kernels.luma(tile), tone.highlight_luma)
+        offset, gain = kernels.slice_grid(grid, down[box.rows], across[box.columns], kernels.root(guide))
         toned = kernels.transform(tile, mix)
         toned *= kernels.spread(gain)
         toned += offset

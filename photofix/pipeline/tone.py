@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from photofix.backends.kernels import Array
+
 PLACES = 16  # cells along each side of the frame
-KNOTS = 12  # brightness levels, evenly spaced in the square root of the largest channel
+KNOTS = 12  # brightness levels, evenly spaced in the square root of the guide
 LIFT, SATURATION, TINT = slice(0, 1), slice(1, 2), slice(2, 4)  # the fields of the grid
 
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # Rec. 601
@@ -29,6 +31,7 @@ class ToneGrid:
     fields: np.ndarray  # (4, KNOTS, PLACES, PLACES) float16: log-odds of the lift, added saturation, two tints
     mix: np.ndarray  # (3, 3), added to the identity to turn hues across the whole frame; rows sum to 0
     white_drop: float = 0.0  # how far below 1 clipped white comes out
+    highlight_luma: float = 0.0  # 0..1: see `guide_of`
 
     def scaled(self, strength: float) -> "ToneGrid":
         return weighted_sum([self], [strength])
@@ -37,14 +40,14 @@ class ToneGrid:
         """(PLACES, PLACES, TABLE_KNOTS, 4) float32: RGB offsets, then the gain on the mixed input."""
         depth = np.linspace(0, 1, TABLE_KNOTS, dtype=np.float32)
         fields = np.tensordot(self.fields.astype(np.float32), tents(depth * (KNOTS - 1), KNOTS), axes=(1, 0))
-        peak = depth**2
+        guide = depth**2
         white = max(1 - self.white_drop, _LOWEST_WHITE)
-        level = _rising(peak * lifted_gain(fields[LIFT][0], peak, white), peak, white)
-        gain = level / np.maximum(peak, peak[1])
+        level = _rising(guide * lifted_gain(fields[LIFT][0], guide, white), guide, white)
+        gain = level / np.maximum(guide, guide[1])
         gain[..., 0] = gain[..., 1]
         gain *= np.maximum(1 + fields[SATURATION][0], 0)
         tint = np.tensordot(fields[TINT] * tint_room(level, white), TINT_AXES, axes=(0, 0))
-        offset = (level - gain * peak)[..., None] + tint
+        offset = (level - gain * guide)[..., None] + tint
         return np.concatenate([offset, gain[..., None]], axis=-1, dtype=np.float32)
 
 
@@ -54,13 +57,23 @@ def weighted_sum(grids: list[ToneGrid], weights: list[float]) -> ToneGrid:
         np.sum([weight * grid.fields.astype(np.float32) for grid, weight in pairs], axis=0).astype(np.float16),
         np.sum([weight * grid.mix for grid, weight in pairs], axis=0),
         float(sum(weight * grid.white_drop for grid, weight in pairs)),
+        float(np.average([grid.highlight_luma for grid in grids], weights=weights)) if any(weights) else 0.0,
     )
 
 
-def lifted_gain(lift: np.ndarray, peak: np.ndarray, white: float) -> np.ndarray:
-    """The gain that adds `lift` to the log-odds of `peak`: exp(lift) in the shadows, rolling off to white."""
+def guide_of(peak: Array, luma: Array, highlight_luma: float) -> Array:
+    """The brightness that a pixel is looked up by, from planes of its largest channel and its luma.
+
+    In blown highlights the largest channel is clipped and the detail lies in the others. So where highlights are being
+    brought down, the guide leaves the largest channel as the pixel gets brighter, and ends below its luma.
+    """
+    return peak - (2 * highlight_luma) * (peak - luma) * luma * luma
+
+
+def lifted_gain(lift: np.ndarray, guide: np.ndarray, white: float) -> np.ndarray:
+    """The gain that adds `lift` to the log-odds of `guide`: exp(lift) in the shadows, rolling off to white."""
     odds = np.exp(lift.clip(-_MAX_LIFT, _MAX_LIFT))
-    return white * odds / (1 + (odds - 1) * peak)
+    return white * odds / (1 + (odds - 1) * guide)
 
 
 def tint_room(level: np.ndarray, white: float) -> np.ndarray:
@@ -79,9 +92,9 @@ def places_of(length: int, places: int = PLACES) -> np.ndarray:
     return ((np.arange(length) + 0.5) * places / length - 0.5).clip(0, places - 1).astype(np.float32)
 
 
-def _rising(level: np.ndarray, peak: np.ndarray, white: float) -> np.ndarray:
+def _rising(level: np.ndarray, guide: np.ndarray, white: float) -> np.ndarray:
     """The curves (..., knots), mended wherever they are flatter than `_LEAST_SLOPE` or fall."""
-    above = (level - _LEAST_SLOPE * peak).clip(0, white - _LEAST_SLOPE)
+    above = (level - _LEAST_SLOPE * guide).clip(0, white - _LEAST_SLOPE)
     raised = np.maximum.accumulate(above, axis=-1)
     lowered = np.minimum.accumulate(above[..., ::-1], axis=-1)[..., ::-1]
-    return (raised + lowered) / 2 + _LEAST_SLOPE * peak
+    return (raised + lowered) / 2 + _LEAST_SLOPE * guide

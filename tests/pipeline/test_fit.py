@@ -23,6 +23,13 @@ def test_the_render_follows_the_network(exposure, gain, saturation):
     assert psnr(rendered(Photo(before), Correction(NEUTRAL, fit_tone(before, after))), after) > 40
 
 
+def test_the_render_follows_the_network_where_it_recovers_half_clipped_highlights():
+    before = (scene(256, 256) * np.float32(1.6)).clip(0, 1)
+    inverse = 1 - before
+    after = 1 - 3 * inverse / (1 + 2 * inverse.max(axis=2, keepdims=True))
+    assert psnr(rendered(Photo(before), Correction(NEUTRAL, fit_tone(before, after))), after) > 36
+
+
 def test_black_and_white_stay_put_under_a_tinted_lift():
     before = scene(256, 256) * np.float32(0.2)
     tone = fit_tone(before, lifted(before) * np.float32([1, 0.9, 0.8]))
