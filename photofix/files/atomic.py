@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,20 +9,12 @@ from typing import BinaryIO
 
 from photofix.errors import PhotofixError
 
-_TEMPORARY_NAME = re.compile(r"\.photofix-[0-9a-f]{16}\.part")
-
 _REMEDIES = {
     errno.ENOSPC: "free some space or write to another disk",
     errno.EDQUOT: "free some space or write to another disk",
     errno.EFBIG: "write to another disk or choose a smaller format",
     errno.ENAMETOOLONG: "choose a shorter name",
-    errno.EISDIR: "choose another name",
 }
-
-
-def is_temporary(name: str) -> bool:
-    """Whether a file name is one that `atomic_write` uses while it works, and that a killed run may have left."""
-    return _TEMPORARY_NAME.fullmatch(name) is not None
 
 
 def same_file(first: Path, second: Path) -> bool:
@@ -41,6 +32,8 @@ def check_target(target: Path, *, source: Path | None = None, overwrite: bool = 
     """Refuse an output that is the input, or that exists and may not be replaced. Cheap: call it before the work."""
     if source is not None and same_file(source, target):
         raise PhotofixError("the output would replace the input", "choose another name", target)
+    if os.path.exists(target) and not os.path.isfile(target):  # noqa: PTH110, PTH113 (pathlib's raise on long names)
+        raise PhotofixError("the output is a folder or a device", "choose another name", target)
     if not overwrite and os.path.lexists(target):
         raise PhotofixError("the output exists already", "pass --overwrite or choose another name", target)
 

@@ -119,6 +119,8 @@ def _fit_xmp(photo: Photo, format: Format, iptc: bytes | None, recoloured: bool,
         packet.remove(xmp.OLD_COLOUR)
     if photo.source and photo.source.format is Format.RAW:
         packet.remove(xmp.RAW_SETTINGS)
+    if photo.metadata.exif and (orientation := Exif.from_block(photo.metadata.exif).orientation) != 1:
+        packet.turn_regions(orientation)
     height, width = photo.pixels.shape[:2]
     facts = {
         "tiff:Orientation": 1, "tiff:ImageWidth": width, "tiff:ImageLength": height, "exif:PixelXDimension": width,

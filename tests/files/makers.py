@@ -11,6 +11,9 @@ from PIL import Image
 
 from photofix.colour.spaces import SRGB_TO_XYZ
 from photofix.files.depth import to_depth, to_float
+from photofix.files.metadata.exif import Exif
+from photofix.files.metadata.ifd import Field, Kind
+from photofix.files.metadata.maker_note import MakerNote
 
 XYZ_TO_CAMERA = np.array([[0.69, -0.25, -0.05], [-0.39, 1.20, 0.16], [-0.09, 0.20, 0.58]])
 SRGB_TO_CAMERA = XYZ_TO_CAMERA @ SRGB_TO_XYZ
@@ -20,6 +23,17 @@ X_TRANS = [
     [1, 1, 0, 1, 1, 2], [1, 1, 2, 1, 1, 0], [2, 0, 1, 0, 2, 1],
     [1, 1, 2, 1, 1, 0], [1, 1, 0, 1, 1, 2], [0, 2, 1, 2, 0, 1],
 ]  # fmt: skip
+# How to store an upright picture so that each EXIF orientation shows it upright.
+STORED = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: lambda a: a.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
+    8: lambda a: np.rot90(a, -1),
+}
 
 
 def scene(height=48, width=64, channels=3, dtype=np.uint8, seed=0):
@@ -40,11 +54,22 @@ def with_pillow(path, pixels=None, **options):
     return path
 
 
-def exif_block(orientation=1, **photo_tags):
+def exif_block(orientation=1):
     exif = Image.Exif()
     exif[271], exif[272], exif[274] = "Maker", "Model 1", orientation
-    exif.get_ifd(34665).update({36867: "2020:02:03 04:05:06", **{int(tag[1:]): v for tag, v in photo_tags.items()}})
+    exif.get_ifd(34665)[36867] = "2020:02:03 04:05:06"
     return exif.tobytes()
+
+
+def canon_note(position, order="<", extra=b""):
+    """A maker note of one tag, CanonImageType, whose pointer counts from the start of the EXIF block."""
+    return struct.pack(order + "HHHII4x", 1, 6, 2, 16, position + 18) + b"IMG:Test camera\0" + extra
+
+
+def block_with_note(position, order="<", extra=b""):
+    note = canon_note(position, order, extra)
+    main = {271: Field.of_text("Canon"), 274: Field.of_integers(Kind.SHORT, 6)}
+    return Exif(order, main, maker_note=MakerNote(position, len(note), note)).to_block()
 
 
 def xmp_packet(attributes="", elements=""):
@@ -95,8 +120,9 @@ def write_dng(path, camera_rgb, pattern=RGGB, orientation=1, tags=(), sensor_tag
     ]
     with tifffile.TiffWriter(path) as writer:
         writer.write(scene(12, 16), subfiletype=1, subifds=1, metadata=None, extratags=main)
-        photometric = 34892 if pattern is None else 32803
-        writer.write(values, photometric=photometric, subfiletype=0, metadata=None, extratags=layout)
+        writer.write(values, subfiletype=0, metadata=None, extratags=layout)
+    with tifffile.TiffFile(path, mode="r+b") as tiff:  # tifffile would not write linear raw with one channel
+        tiff.pages[0].pages[0].tags["PhotometricInterpretation"].overwrite(34892 if pattern is None else 32803)
     return path
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from photofix.errors import PhotofixError
 from photofix.files import read_photo, write_photo
-from photofix.files.atomic import atomic_write, is_temporary
+from photofix.files.atomic import atomic_write
 from photofix.files.formats import Format
 from photofix.files.photo import Photo
 from tests.files.makers import scene, with_pillow
@@ -23,7 +23,7 @@ def failing_with(number):
 def test_the_name_appears_only_when_the_file_is_whole(tmp_path):
     with atomic_write(tmp_path / "new" / "a") as file:
         file.write(b"whole")
-        assert [is_temporary(path.name) for path in (tmp_path / "new").iterdir()] == [True]
+        assert [path.suffix for path in (tmp_path / "new").iterdir()] == [".part"]
     assert [(path.name, path.read_bytes()) for path in (tmp_path / "new").iterdir()] == [("a", b"whole")]
 
 
@@ -62,6 +62,13 @@ def test_an_output_is_never_the_input(route, tmp_path):
     with pytest.raises(PhotofixError, match="would replace the input"):
         write_photo(read_photo(source), target, format=Format.JPEG, overwrite=True)
     assert source.read_bytes() == original
+
+
+def test_only_a_file_is_ever_replaced(tmp_path):
+    with pytest.raises(PhotofixError, match="folder or a device"), atomic_write(tmp_path, overwrite=True):
+        pass
+    with pytest.raises(PhotofixError, match="shorter name"), atomic_write(tmp_path / ("a" * 300)):
+        pass
 
 
 def test_a_full_disk(format, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from photofix.colour.spaces import ADOBE_RGB, DISPLAY_P3, PROPHOTO, SRGB
 from photofix.files import read_photo
 from photofix.files.depth import to_bits, to_float
 from photofix.files.formats import Format
-from photofix.files.photo import Compression, Photo, Source
+from photofix.files.photo import Compression, Metadata, Photo, Source
 from tests.files.makers import add_png_chunk, difference, exif_block, jpeg_bytes, scene, with_pillow
 
 
@@ -214,6 +214,15 @@ def test_hdr_is_tone_mapped(transfer, name, grey, peak, tmp_path):
 def test_ten_bits_are_finer_than_eight(format, save):
     ramp = np.linspace(0.5, 0.5 + 4 / 255, 64, dtype=np.float32)[None, :, None].repeat(16, 0).repeat(3, 2)
     assert len(np.unique(read_photo(save(Photo(ramp), format, quality=100)).pixels)) > 12
+
+
+@pytest.mark.parametrize("format", [Format.HEIC], indirect=True)
+def test_a_large_heic_is_tiled_and_keeps_its_profile_and_tags(format, save):
+    photo = Photo(scene(65, 4201), DISPLAY_P3, metadata=Metadata(exif_block()))
+    again = read_photo(path := save(photo, format))
+    assert b"grid" in path.read_bytes() and b"Model 1" in again.metadata.exif
+    assert difference(again.pixels, photo.pixels) < 2
+    assert np.allclose(again.space.to_srgb, DISPLAY_P3.to_srgb, atol=1e-3)
 
 
 def test_content_decides_the_format(format, save):

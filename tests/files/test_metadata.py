@@ -1,16 +1,12 @@
-import struct
-
+import numpy as np
 import pytest
 from PIL import Image
 
 from photofix.colour.spaces import ADOBE_RGB
 from photofix.files import read_photo, write_photo
 from photofix.files.formats import Format
-from photofix.files.metadata.exif import Exif
-from photofix.files.metadata.ifd import Field, Kind
-from photofix.files.metadata.maker_note import MakerNote
 from photofix.files.photo import Metadata, Photo
-from tests.files.makers import exif_block, jpeg_bytes, scene, with_pillow, xmp_packet
+from tests.files.makers import STORED, block_with_note, exif_block, jpeg_bytes, scene, with_pillow, xmp_packet
 
 TAGS = {
     "EXIF:Make": "Maker",
@@ -22,17 +18,6 @@ TAGS = {
     "XMP:Rating": 4,
     "XMP:Label": "日本 <&>",
 }
-
-
-def canon_note(position, order="<", extra=b""):
-    """A maker note of one tag, CanonImageType, whose pointer counts from the start of the EXIF block."""
-    return struct.pack(order + "HHHII4x", 1, 6, 2, 16, position + 18) + b"IMG:Test camera\0" + extra
-
-
-def block_with_note(position, order="<", extra=b""):
-    note = canon_note(position, order, extra)
-    main = {271: Field.of_text("Canon"), 274: Field.of_integers(Kind.SHORT, 6)}
-    return Exif(order, main, maker_note=MakerNote(position, len(note), note)).to_block()
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +132,20 @@ def test_damaged_metadata_does_not_cost_the_picture(tmp_path, save):
     photo = read_photo(with_pillow(tmp_path / "a.jpg", exif=b"Exif\0\0rubbish", xmp=b"<a>R&D", icc_profile=profile))
     assert [note.split()[1] for note in photo.notes] == ["EXIF", "colour"]
     assert read_photo(save(photo, Format.JPEG)).metadata.xmp == b"<a>R&D"
+
+
+@pytest.mark.parametrize("orientation", STORED)
+def test_a_face_region_turns_with_the_picture(orientation, tmp_path, exiftool, save, tags_of):
+    upright = np.zeros((40, 80, 1), np.uint8)
+    upright[4:12, 50:70] = 255
+    stored = np.ascontiguousarray(STORED[orientation](upright))
+    rows, columns, _ = np.nonzero(stored)
+    height, width, _ = stored.shape
+    area = f"X={(columns.mean() + 0.5) / width},Y={(rows.mean() + 0.5) / height},W={(np.ptp(columns) + 1) / width}"
+    path = with_pillow(tmp_path / "a.jpg", stored, exif=exif_block(orientation))
+    exiftool(f"-RegionInfo={{RegionList=[{{Name=Face,Area={{{area},H={(np.ptp(rows) + 1) / height}}}}}]}}", path)
+    tags = tags_of(save(read_photo(path), Format.JPEG))
+    assert [tags[f"XMP:RegionArea{part}"] for part in "XYWH"] == pytest.approx([0.75, 0.2, 0.25, 0.2])
 
 
 def test_utf16_xmp(save, tags_of):

@@ -26,8 +26,7 @@ from photofix.files.metadata.maker_note import MakerNote
 from photofix.files.metadata.xmp import LEFT_BEHIND, Packet
 from photofix.files.photo import Metadata, Photo
 from photofix.files.raw.shading import read_gain_maps
-from tests.files.makers import png_chunk, scene, xmp_packet
-from tests.files.test_metadata import block_with_note
+from tests.files.makers import block_with_note, png_chunk, scene, xmp_packet
 
 FUZZ_ROUNDS = int(os.environ.get("PHOTOFIX_FUZZ_ROUNDS", 200))
 IPTC = b"\x1c\x01\x5a\0\3\x1b%G\x1c\x02\x19\0\3sea\x1c\x02\x78\0\2hi"
@@ -120,6 +119,7 @@ def use_xmp(data):
     packet = Packet(data)
     packet.remove(LEFT_BEHIND)
     packet.add_iptc(IPTC)
+    packet.turn_regions(6)
     packet.split(500)
 
 

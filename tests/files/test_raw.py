@@ -17,14 +17,15 @@ from photofix.files.raw.tags import read_metadata
 from tests.files.makers import (
     RGGB,
     SRGB_TO_CAMERA,
+    STORED,
     X_TRANS,
     XYZ_TO_CAMERA,
     camera_scene,
     difference,
+    scene,
     write_dng,
     xmp_packet,
 )
-from tests.files.test_round_trips import STORED
 
 PATTERNS = {
     "RGGB": RGGB,
@@ -51,6 +52,12 @@ def test_reduced_size_has_the_same_colours(pattern, tmp_path):
     photo = read_photo(write_dng(tmp_path / "a.dng", camera_scene(), PATTERNS[pattern]), at_least=40)
     assert photo.source.size == (96, 120)
     assert to_float(photo.pixels).mean(axis=(0, 1)) == pytest.approx(camera_scene().mean(axis=(0, 1)), rel=0.02)
+
+
+def test_a_monochrome_sensor_gives_linear_grey(tmp_path):
+    grey = scene(96, 120, channels=1, dtype=np.float32) / 2
+    photo = read_photo(write_dng(tmp_path / "a.dng", grey[..., 0], None))
+    assert photo.sensor is None and difference(photo.space.decode(to_float(photo.pixels)), grey) < 0.1
 
 
 def test_odd_sides(tmp_path):

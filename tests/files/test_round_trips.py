@@ -13,19 +13,7 @@ from photofix.files.depth import from_bits, to_bits, to_depth, to_float
 from photofix.files.formats import Format
 from photofix.files.orientation import transpose_in_place
 from photofix.files.photo import Photo
-from tests.files.makers import difference, exif_block, scene, with_pillow
-
-# How to store an upright picture so that each EXIF orientation shows it upright.
-STORED = {
-    1: lambda a: a,
-    2: np.fliplr,
-    3: lambda a: np.rot90(a, 2),
-    4: np.flipud,
-    5: lambda a: a.swapaxes(0, 1),
-    6: np.rot90,
-    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
-    8: lambda a: np.rot90(a, -1),
-}
+from tests.files.makers import STORED, difference, exif_block, scene, with_pillow
 
 
 def noise(shape, dtype):

@@ -17,7 +17,7 @@ from photofix.files.strips import convert_strips
 
 DEFAULT_QUALITY = 60  # x265's rate factor 20
 _SEQUENCE_BRANDS = {b"avis", b"hevc", b"hevx", b"msf1"}
-_TILE_SIZE = 512
+_LONGEST_UNTILED, _TILE_SIZE = 4096, 1024  # hardware decoders take no larger frame
 
 
 def read(file: BinaryIO, request: Request) -> Stored:
@@ -80,11 +80,12 @@ def write(picture: Prepared, file: BinaryIO) -> None:
     pillow_heif.encode(
         mode,
         (width, height),
-        picture.samples.data,
+        picture.samples.data.cast("B"),
         file,
         quality=-1 if is_lossless else quality,
         chroma=444 if is_lossless else 422 if picture.original.chroma == "422" else 420,  # few devices show 4:4:4
         enc_params={"preset": "ultrafast"},
+        tile_size=_TILE_SIZE if max(height, width) > _LONGEST_UNTILED else 0,
         icc_profile=picture.icc,
         exif=picture.metadata.exif and b"Exif\0\0" + picture.metadata.exif,
         xmp=picture.metadata.xmp,

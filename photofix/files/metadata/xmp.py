@@ -41,6 +41,9 @@ _IPTC_TWINS = {
     116: ("dc:rights", "Alt"), 120: ("dc:description", "Alt"), 122: ("photoshop:CaptionWriter", ""),
 }  # fmt: skip
 
+_REGION_TYPES = ("http://ns.adobe.com/xmp/sType/Area#", "http://ns.adobe.com/xap/1.0/sType/Dimensions#")
+_MIRRORED_BY = {"x": (2, 3, 6, 7), "y": (3, 4, 7, 8)}  # EXIF orientations, once the sides are swapped
+
 Property = minidom.Attr | minidom.Element
 
 
@@ -77,10 +80,21 @@ class Packet:
     def update(self, name: str, value: object) -> None:
         """Give a simple property, such as "tiff:Orientation", a new value if the packet has it."""
         for item in self._find(name):
-            if isinstance(item, minidom.Attr):
-                item.value = str(value)
-            else:
-                item.childNodes[:] = [self._document.createTextNode(str(value))]
+            _set_text(item, str(value))
+
+    def turn_regions(self, orientation: int) -> None:
+        """Move the boxes around faces (MWG regions) with the pixels, as they are given on the picture as stored."""
+        for element in self._document.getElementsByTagName("*"):
+            nodes = (*element.attributes.values(), *element.childNodes)
+            parts = {n.localName: n for n in nodes if isinstance(n, Property) and n.namespaceURI in _REGION_TYPES}
+            values = {name: _text(part) for name, part in parts.items()}
+            if orientation >= 5:
+                values |= {new: values[old] for new, old in ("xy", "yx", "wh", "hw") if old in values}
+            for name, orientations in _MIRRORED_BY.items():
+                if orientation in orientations and re.fullmatch(r"\d*\.?\d+", values.get(name, "")):
+                    values[name] = f"{1 - float(values[name]):.6f}"
+            for name, part in parts.items():
+                _set_text(part, values[name])
 
     def add(self, name: str, values: list[str], list_kind: str = "") -> None:
         """Add a property unless the packet has it."""
@@ -152,6 +166,17 @@ class Packet:
 
 def _full_name(item: Property) -> str:
     return f"{item.namespaceURI}{item.localName}"
+
+
+def _text(item: Property) -> str:
+    return item.value if isinstance(item, minidom.Attr) else getattr(item.firstChild, "data", "").strip()
+
+
+def _set_text(item: Property, text: str) -> None:
+    if isinstance(item, minidom.Attr):
+        item.value = text
+    else:
+        item.childNodes[:] = [minidom.Document().createTextNode(text)]
 
 
 def _size(item: Property) -> int:

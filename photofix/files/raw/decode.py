@@ -40,12 +40,18 @@ def read(file: BinaryIO, request: Request) -> Stored:
         except (rawpy.LibRawFileUnsupportedError, rawpy.LibRawIOError) as error:
             raise _unknown(request) from error
         request.check_size(raw.sizes.height, raw.sizes.width)
-        raw.unpack()
+        try:
+            raw.unpack()
+        except (rawpy.LibRawFileUnsupportedError, rawpy.NotSupportedError) as error:
+            cause = "LibRaw cannot undo this RAW file's compression"  # Nikon's High Efficiency; JPEG XL in DNG
+            raise PhotofixError(cause, "convert it to a lossless DNG or a TIFF", request.path) from error
         sizes = raw.sizes
         is_halved = request.at_least is not None and min(sizes.height, sizes.width) >= 2 * request.at_least
         metadata = read_metadata(data, raw)
         matrix, as_shot = _xyz_to_camera(raw), _as_shot(raw)
-        if matrix is None:
+        if raw.num_colors == 1:
+            pixels = _process(raw, is_halved, np.ones(3))
+        elif matrix is None:
             # Four-colour sensors and old cameras: LibRaw's own conversion stands in, and sRGB plays the camera.
             pixels = _process(raw, is_halved, None)
             matrix, as_shot = np.linalg.inv(SRGB_TO_XYZ), None if as_shot is None else np.ones(3)
@@ -58,13 +64,12 @@ def read(file: BinaryIO, request: Request) -> Stored:
             else:
                 pixels = _process(raw, is_halved, gains)
     baseline = images[0][_BASELINE_EXPOSURE].numbers[0] if images and _BASELINE_EXPOSURE in images[0] else 0.0
-    model = Model.of(pixels)
     return Stored(
         pixels,
-        model,
+        Model.of(pixels),
         metadata,
         space=LINEAR_SRGB,
-        sensor=Sensor(matrix, as_shot, float(np.clip(baseline, -8, 8))) if model is Model.RGB else None,
+        sensor=Sensor(matrix, as_shot, float(np.clip(baseline, -8, 8))) if matrix is not None else None,
         orientation=_ORIENTATION_OF_FLIP[sizes.flip & 7],
         full_size=(sizes.height, sizes.width) if is_halved else None,
     )
@@ -155,6 +160,6 @@ def _process(raw: rawpy.RawPy, is_halved: bool, gains: np.ndarray | None) -> np.
         output_bps=16,
         user_flip=0,
     )
-    if gains is not None:  # LibRaw scaled them so that the largest is 1
+    if gains is not None and raw.num_colors == 3:  # LibRaw scaled them so that the largest is 1
         cv2.transform(pixels, np.diag(gains.max() / gains), dst=pixels)
     return np.atleast_3d(pixels)
