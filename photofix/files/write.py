@@ -3,6 +3,8 @@
 from importlib import import_module
 from pathlib import Path
 
+import cv2
+
 from photofix.errors import PhotofixError
 from photofix.files.atomic import atomic_write, check_target
 from photofix.files.formats import Format, check_writable
@@ -32,7 +34,7 @@ def write_photo(
     with atomic_write(path, overwrite=overwrite) as file:
         try:
             codec.write(picture, file)
-        except (ValueError, RuntimeError) as error:
+        except (ValueError, RuntimeError, cv2.error) as error:
             cause = f"cannot encode the picture as {format.name} ({' '.join(str(error).split())})"
             raise PhotofixError(cause, "choose another format", path) from error
     return tuple(notes)

@@ -27,7 +27,7 @@ def exiftool():
 @pytest.fixture(scope="session")
 def tags_of(exiftool):
     """A file's tags as ExifTool reads them, by names such as "EXIF:Make"."""
-    return lambda path: json.loads(exiftool("-json", "--struct", "-G0", "-n", path))[0]
+    return lambda path: json.loads(exiftool("-json", "-G0", "-n", path))[0]
 
 
 @pytest.fixture(params=OUTPUT_FORMATS, ids=str)

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -135,7 +137,7 @@ def test_damaged_metadata_does_not_cost_the_picture(tmp_path, save):
 
 
 @pytest.mark.parametrize("orientation", STORED)
-def test_a_face_region_turns_with_the_picture(orientation, tmp_path, exiftool, save, tags_of):
+def test_a_face_region_turns_with_the_picture(orientation, tmp_path, exiftool, save):
     upright = np.zeros((40, 80, 1), np.uint8)
     upright[4:12, 50:70] = 255
     stored = np.ascontiguousarray(STORED[orientation](upright))
@@ -144,8 +146,8 @@ def test_a_face_region_turns_with_the_picture(orientation, tmp_path, exiftool, s
     area = f"X={(columns.mean() + 0.5) / width},Y={(rows.mean() + 0.5) / height},W={(np.ptp(columns) + 1) / width}"
     path = with_pillow(tmp_path / "a.jpg", stored, exif=exif_block(orientation))
     exiftool(f"-RegionInfo={{RegionList=[{{Name=Face,Area={{{area},H={(np.ptp(rows) + 1) / height}}}}}]}}", path)
-    tags = tags_of(save(read_photo(path), Format.JPEG))
-    assert [tags[f"XMP:RegionArea{part}"] for part in "XYWH"] == pytest.approx([0.75, 0.2, 0.25, 0.2])
+    tags = json.loads(exiftool("-json", "-struct", save(read_photo(path), Format.JPEG)))[0]
+    assert tags["RegionInfo"]["RegionList"][0]["Area"] == pytest.approx({"X": 0.75, "Y": 0.2, "W": 0.25, "H": 0.2})
 
 
 def test_utf16_xmp(save, tags_of):

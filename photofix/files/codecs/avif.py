@@ -40,6 +40,8 @@ def read(file: BinaryIO, request: Request) -> Stored:
 
 def write(picture: Prepared, file: BinaryIO) -> None:
     """8 or 10 bits; lossless at quality 100."""
+    if not cv2.haveImageWriter(".avif"):
+        raise ValueError("this build of OpenCV has no AVIF encoder")
     samples = picture.samples
     bits = 8 if samples.dtype == np.uint8 else _DEEP_BITS
     if bits > 8:
