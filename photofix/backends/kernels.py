@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from photofix.backends.devices import rendering_device
 from photofix.settings import Device, Runtime
 
-Array = Any  # on the kernels' own device; slicing, `+`, `-`, `*` and `/` work as in NumPy
+Array = Any  # on the kernels' own device; slicing, `clip`, `+`, `-`, `*` and `/` work as in NumPy
 
 
 class Kernels(Protocol):

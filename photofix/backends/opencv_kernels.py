@@ -65,14 +65,17 @@ class OpenCVKernels:
     def slice_grid(
         self, grid: np.ndarray, down: np.ndarray, across: np.ndarray, depth: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
+        return _three_and_one(self.slice_curves(grid, down, across, depth))
+
+    def slice_curves(self, grid: np.ndarray, down: np.ndarray, across: np.ndarray, depth: np.ndarray) -> np.ndarray:
         """Each row of pixels gets its own (place, knot) table; stacked, the tables are a picture for `remap`."""
-        places, _, knots, _ = grid.shape
-        tables = _between_rows(grid, down)
+        places, knots = grid.shape[1:3]
+        tables = _between_rows(grid, down).reshape(-1, *grid.shape[2:])
         rows = np.arange(0, len(down) * places, places, dtype=np.float32)[:, None] + across
-        return _remap(tables.reshape(-1, knots, 4), depth * np.float32(knots - 1), rows)
+        return _remap(tables, depth * np.float32(knots - 1), rows)
 
     def slice_picture(self, picture: np.ndarray, down: np.ndarray, across: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        colour, plane = _remap(picture, *np.meshgrid(across, np.arange(len(picture), dtype=np.float32)))
+        colour, plane = _three_and_one(_remap(picture, *np.meshgrid(across, np.arange(len(picture), dtype=np.float32))))
         return _between_rows(colour, down), _between_rows(plane, down)
 
 
@@ -93,7 +96,10 @@ def _between_rows(values: np.ndarray, down: np.ndarray) -> np.ndarray:
     return (weights @ near.reshape(len(near), -1)).reshape(len(down), *values.shape[1:])
 
 
-def _remap(picture: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # Four channels at once take hardly longer than one, and under half as long as three.
-    values = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def _remap(picture: np.ndarray, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _three_and_one(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # Four channels are remapped in hardly more time than one, and in under half the time of three.
     return cv2.cvtColor(values, cv2.COLOR_RGBA2RGB), cv2.extractChannel(values, 3)

@@ -27,7 +27,7 @@ def decide(photo: Photo, settings: Settings, networks: Networks) -> Correction:
 
 def decide_on(proxy: Proxy, settings: Settings, networks: Networks) -> Correction:
     photo = proxy.photo
-    if photo.is_grey or (proxy.visible is not None and not proxy.visible.any()):
+    if photo.is_grey or not proxy.pixels.any():  # no colour to go by: grey, all black or all hidden
         balance = camera_balance(photo.sensor)
     else:
         visible = None if proxy.visible is None else proxy.visible > 0

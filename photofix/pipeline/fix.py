@@ -14,6 +14,7 @@ from photofix.files import read_photo, write_photo
 from photofix.files.atomic import check_target
 from photofix.files.formats import Format, check_writable, default_output_format, format_by_name
 from photofix.files.photo import Photo
+from photofix.pipeline import half_colour
 from photofix.pipeline.balance import Balance
 from photofix.pipeline.change import change_between, sample
 from photofix.pipeline.correction import Correction
@@ -58,7 +59,7 @@ def fix_file(
 
     before = sample(photo)
     dtype = np.uint8 if photo.sensor is not None and not format.is_deep else None
-    photo = render(photo, correction, runtime, dtype=dtype, in_place=True)
+    photo = render(photo, correction, runtime, dtype=dtype, in_place=True, half_colour=half_colour.suits(photo, format))
     change = change_between(before, sample(photo))
     notes = write_photo(
         photo,

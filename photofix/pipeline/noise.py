@@ -26,8 +26,11 @@ _BLACK = 2 / 255  # keeps the colour of near-black, a ratio, from blowing up
 _CPU = OpenCVKernels(threads=1)
 
 
-def calming(kernels: Kernels, development: Development, tone: ToneGrid | None) -> list[Stage]:
-    """The stage for the working picture, or none if no noise would show. Call it before any pixel is overwritten."""
+def calming(kernels: Kernels, development: Development, tone: ToneGrid | None, block: int = 1) -> list[Stage]:
+    """The stage for the working picture, or none if no noise would show. Call it before any pixel is overwritten.
+
+    The stage takes tiles in which one pixel stands for `block` x `block` of the photo's.
+    """
     photo = development.photo
     if photo.is_grey or min(photo.pixels.shape[:2]) < _PATCH or (tone is None and photo.sensor is None):
         return []
@@ -43,7 +46,7 @@ def calming(kernels: Kernels, development: Development, tone: ToneGrid | None) -
     cell = 2 ** int(np.clip(np.log2(photo.pixels.shape[0] * photo.pixels.shape[1]) / 2 - 8, 2, 4))  # 4 to 16 pixels
     small = development.apply(_cell_means(photo, cell))
     share = cv2.dilate(1 - allowed / np.maximum(noise * _gains(grid, small), allowed), np.ones((3, 3)))
-    return [_stage(kernels, np.dstack([_surrounding_colour(small, noise), share]), cell, noise)]
+    return [_stage(kernels, np.dstack([_surrounding_colour(small, noise), share]), cell // block, noise)]
 
 
 def _surrounding_colour(small: np.ndarray, noise: float) -> np.ndarray:

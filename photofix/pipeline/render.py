@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from photofix.backends.kernels import Kernels, kernels_for
+from photofix.backends.opencv_kernels import OpenCVKernels
 from photofix.errors import UsageError
 from photofix.files.depth import to_depth
 from photofix.files.photo import Photo
 from photofix.pipeline.correction import Correction
 from photofix.pipeline.develop import Development
+from photofix.pipeline.half_colour import BLOCK, by_blocks
 from photofix.pipeline.noise import calming
 from photofix.pipeline.stages import Box, developing, encoding, toning, whole_ramp
 from photofix.settings import Runtime
@@ -26,13 +28,15 @@ def render(
     *,
     dtype: DTypeLike | None = None,
     in_place: bool = False,
+    half_colour: bool = False,
 ) -> Photo:
     """The corrected photo, in its own colour space (sRGB for RAW) and with samples of `dtype` (its own by default).
 
     `in_place` lets the result take the memory of `photo`, which must not be used afterwards.
+    `half_colour` allows the shortcut of that name, for a photo that it `suits`.
     """
     runtime = runtime or Runtime()
-    return render_with(kernels_for(runtime), photo, correction, runtime.tile, dtype, in_place)
+    return render_with(kernels_for(runtime), photo, correction, runtime.tile, dtype, in_place, half_colour)
 
 
 def render_with(
@@ -42,6 +46,7 @@ def render_with(
     tile: int | None = None,
     dtype: DTypeLike | None = None,
     in_place: bool = False,
+    half_colour: bool = False,
 ) -> Photo:
     if correction.balance.is_raw != (photo.sensor is not None):
         raise UsageError("a correction fits RAW files or rendered photos, not both", "decide on this photo itself")
@@ -53,11 +58,14 @@ def render_with(
 
     is_float = pixels.dtype.kind == "f"
     encoded = whole_ramp(np.uint16) ** 2 if is_float else whole_ramp(pixels.dtype)
-    stages = developing(kernels, development, encoded)
-    stages += calming(kernels, development, correction.tone)
-    if correction.tone is not None:
-        stages.append(toning(kernels, correction.tone, pixels.shape))
-    stages += encoding(kernels, development.space, dtype)
+    tone = correction.tone
+    block = BLOCK if half_colour and tone and isinstance(kernels, OpenCVKernels) else 1
+    stages = developing(kernels, development, encoded) + calming(kernels, development, tone, block)
+    if tone:
+        stages.append(toning(kernels, tone, [-(-side // block) for side in pixels.shape[:2]]))
+    stages += encoding(kernels, development.space, dtype if block == 1 else np.float32)
+    if tone and block > 1:
+        stages = [by_blocks(stages, development, tone)]
     result = pixels if in_place and dtype == pixels.dtype else np.empty(pixels.shape, dtype)
 
     def render_tile(box: Box) -> None:
@@ -72,16 +80,17 @@ def render_with(
         result[box] = finished
 
     with kernels.working(), ThreadPoolExecutor(kernels.threads) as pool:
-        for _ in pool.map(render_tile, _boxes(pixels.shape, tile, kernels.tile_pixels)):
+        for _ in pool.map(render_tile, _boxes(pixels.shape, tile, kernels.tile_pixels * block, block)):
             pass
     return replace(photo, pixels=result, space=development.space, sensor=None)
 
 
-def _boxes(shape: tuple[int, ...], tile: int | None, tile_pixels: int) -> list[Box]:
-    """Squares of side `tile`, or else strips of about `tile_pixels`, which lie together in memory."""
+def _boxes(shape: tuple[int, ...], tile: int | None, tile_pixels: int, block: int) -> list[Box]:
+    """Squares of side `tile`, else strips of about `tile_pixels`, contiguous in memory; of whole blocks."""
     height, width = shape[:2]
     columns = min(tile or width, _MAX_COLUMNS)
     rows = min(tile or max(tile_pixels // columns, 1), _MAX_ROWS)
+    rows, columns = rows + rows % block, columns + columns % block
     return [
         Box(slice(top, min(top + rows, height)), slice(left, min(left + columns, width)))
         for top in range(0, height, rows)

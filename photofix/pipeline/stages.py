@@ -1,6 +1,6 @@
 """Turn a Correction into the shortest list of steps that takes a tile of pixels to its finished values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +50,7 @@ def developing(kernels: Kernels, development: Development, encoded: np.ndarray) 
     ]
 
 
-def toning(kernels: Kernels, tone: ToneGrid, shape: tuple[int, ...]) -> Stage:
+def toning(kernels: Kernels, tone: ToneGrid, shape: Sequence[int]) -> Stage:
     """On the working picture of a photo of `shape`."""
     grid, mix = kernels.upload(tone.affine_table()), np.eye(3) + tone.mix
     down, across = places_of(shape[0]), places_of(shape[1])
@@ -70,8 +70,8 @@ def toning(kernels: Kernels, tone: ToneGrid, shape: tuple[int, ...]) -> Stage:
 
 def encoding(kernels: Kernels, space: ColourSpace, dtype: DTypeLike) -> list[Stage]:
     """From the working picture to samples of `dtype` in `space`."""
-    if np.dtype(dtype).kind == "u" and _has_srgb_curve(space):
-        return [lambda tile, _: kernels.to_whole(tile, dtype)]
+    if _has_srgb_curve(space):
+        return [lambda tile, _: kernels.to_whole(tile, dtype) if np.dtype(dtype).kind == "u" else tile.clip(0, 1)]
     table = to_depth(space.encode(srgb_to_linear(whole_ramp(np.uint16))), dtype)
     return [lambda tile, _: kernels.to_whole(tile, np.uint16), _lookup(kernels, table[:, None])]
 
