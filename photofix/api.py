@@ -1,10 +1,12 @@
 """What the commands do, for Python programs. Nothing here prints or exits; failures raise `PhotofixError`."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from photofix.backends import Networks
 from photofix.batch.folder import fix_folder
@@ -22,6 +24,9 @@ PathLike = str | os.PathLike[str]
 
 _SETTINGS, _RUNTIME, _OUTPUT = Settings(), Runtime(), Output()
 
+# The tiles already fill the cores, and BLAS threads that spin beside them make a render several times as slow.
+_one_blas_thread = partial(threadpool_limits, limits=1, user_api="blas")
+
 
 def enhance_file(
     source: PathLike,
@@ -37,7 +42,8 @@ def enhance_file(
     A `correction` from an earlier `Result` is applied as it is, in place of `settings`.
     """
     [name] = result_names([os.fspath(source)], None if target is None else os.fspath(target), output.format).values()
-    return fix_file(Path(source), Path(name), settings, runtime, output, correction)
+    with _one_blas_thread():
+        return fix_file(Path(source), Path(name), settings, runtime, output, correction)
 
 
 def enhance_folder(
@@ -78,4 +84,5 @@ def estimate_illuminant(picture: PathLike | Image.Image | np.ndarray, *, runtime
 
 
 def _enhanced(photo: Photo, settings: Settings, runtime: Runtime) -> Photo:
-    return render(photo, decide(photo, settings, Networks(runtime)), runtime, in_place=True)
+    with _one_blas_thread():
+        return render(photo, decide(photo, settings, Networks(runtime)), runtime, in_place=True)
