@@ -26,6 +26,8 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
     options.log_severity_level = FATAL_ONLY  # failures reach the user as exceptions
     # One thread: the other cores are decoding meanwhile, and sums then come out the same whatever `--jobs` is.
     options.intra_op_num_threads = 1
+    # The higher levels add more to loading than they save on several runs.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     try:
         session = onnxruntime.InferenceSession(path, options, providers, enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no base class
