@@ -27,7 +27,7 @@ FORMATS = {
 class Bench:
     folder: Path  # inputs are kept here from run to run
     formats: Sequence[str] = tuple(FORMATS)
-    sizes: Sequence[float] = (1, 12, 24, 96)  # megapixels
+    sizes: Sequence[float] = (1, 12, 24)  # megapixels
     batch_size: int = 100
     budget: float = 3  # seconds of repeats for each command
 

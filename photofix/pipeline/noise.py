@@ -1,4 +1,4 @@
-"""Calm the colour noise that lifting shadows brings out. Luma is left exactly as it is, and with it the detail.
+"""Calm the colour noise that lifting shadows brings out. It leaves luma as it is, and with it the detail.
 
 Each pixel moves towards the colour of its surroundings, so far that the noise ends up no stronger than it was before
 the lift. A pixel that differs from its surroundings by much more than the noise is a real detail, and stays.

@@ -80,7 +80,7 @@ def render_with(
         result[box] = finished
 
     with kernels.working(), ThreadPoolExecutor(kernels.threads) as pool:
-        for _ in pool.map(render_tile, _boxes(pixels.shape, tile, kernels.tile_pixels * block, block)):
+        for _ in pool.map(render_tile, _boxes(pixels.shape, tile, kernels.tile_pixels, block)):
             pass
     return replace(photo, pixels=result, space=development.space, sensor=None)
 

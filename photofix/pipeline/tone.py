@@ -1,8 +1,8 @@
 """The exposure correction as a bilateral grid: a tone curve, a saturation and a tint for each place in the frame.
 
-After Chen et al., "Bilateral Guided Upsampling" (2016), with two changes. A pixel is looked up by its largest channel,
-so no gain can push a channel past white. And the grid holds log-odds and not affine maps, so that any multiple or mean
-of grids is again a curve from black to white. It is turned into affine maps only to be rendered.
+After Chen et al., "Bilateral Guided Upsampling" (2016), with two changes. A pixel is looked up by its largest channel
+(see `guide_of`), so that a lift rolls off before that channel clips. And the grid holds log-odds and not affine maps,
+so that any multiple or mean of grids is again a curve from black to white. It becomes affine only to be rendered.
 """
 
 from dataclasses import dataclass

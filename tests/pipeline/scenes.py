@@ -28,7 +28,7 @@ def noisy(srgb, deviation=1.5 / 255):
 
 
 def lifted(srgb, gain=6.0, saturation=1.0):
-    """A local tone mapper that stands in for the network: half the gain on the left, all of it on the right."""
+    """A local tone mapper that stands in for the network: its gain rises from left to right."""
     gains = gain ** np.linspace(0.75, 1, srgb.shape[1], dtype=np.float32)[:, None]
     toned = srgb * gains / (1 + (gains - 1) * srgb.max(axis=2, keepdims=True))
     luma = (toned @ LUMA)[..., None]
