@@ -12,13 +12,14 @@ MID_GREY = 0.25  # the linear level at which a rendered photo's illuminant comes
 # From five terms of a cast's log-chroma to three log gains, six shares of the other channels, and a log brightness.
 # Fitted to simulated cameras by benchmarks/fit_cast_model.py, which prints this table.
 CAST_MODEL = np.array([
-    [-0.093, -0.265,  0.316, -0.074, -0.101, -0.008,  0.027,  0.026,  0.062,  0.031],
-    [-0.049, -0.193,  0.209, -0.040, -0.108,  0.029,  0.017,  0.012,  0.061, -0.023],
-    [-0.024, -0.156, -0.808,  0.049,  0.137,  0.005,  0.112, -0.014, -0.031,  0.032],
-    [-0.107,  0.009, -0.006, -0.049,  0.047, -0.019, -0.084, -0.008, -0.021, -0.025],
-    [-0.002, -0.006, -0.002,  0.158,  0.014,  0.001,  0.000,  0.000,  0.011,  0.008],
+    [-0.009, -0.014,  0.424,  0.009, -0.068, -0.011, -0.004,  0.011,  0.042,  0.024],
+    [-0.236,  0.002,  0.112, -0.204, -0.053,  0.027,  0.096,  0.039,  0.033, -0.044],
+    [-0.079, -0.140, -1.159,  0.140,  0.214,  0.006,  0.084, -0.008, -0.022,  0.052],
+    [-0.032,  0.005, -0.007, -0.139,  0.043, -0.015, -0.012, -0.028, -0.017, -0.014],
+    [ 0.006, -0.012, -0.013,  0.215,  0.065,  0.000,  0.013,  0.018,  0.005,  0.036],
 ])  # fmt: skip
 _AMBER_FITTED, _TINT_FITTED = (-1.5, 2.0), (-1.1, 1.1)  # the table is not extrapolated beyond its data
+_STEEPEST = 2.0  # log gain of a first curve; steeper ones would band in a 16-bit table
 _NEXT_CHANNEL = np.roll(np.eye(3), 1, axis=1) - np.eye(3)
 # Linear sRGB of ordinary things: greys and moderate colours, from dark to bright.
 _SURFACES = np.array([level * np.array(hue) for level in (0.02, 0.1, 0.3, 0.7) for hue in product((0.4, 1), repeat=3)])
@@ -84,7 +85,7 @@ def rendered_transform(illuminant: np.ndarray, to_srgb: np.ndarray, model: np.nd
 
 def _from_terms(terms: np.ndarray, grey: np.ndarray) -> Transform:
     """From a row of the model's ten outputs. The last gains are those that make `grey` neutral."""
-    gains, odds = np.exp(terms[..., :3]), np.exp(terms[..., 9:]) * MID_GREY / (1 - MID_GREY)
+    gains, odds = np.exp(terms[..., :3].clip(-_STEEPEST, _STEEPEST)), np.exp(terms[..., 9:]) * MID_GREY / (1 - MID_GREY)
     mix = np.eye(3) + terms[..., 3:6, None] * _NEXT_CHANNEL + terms[..., 6:9, None] * _NEXT_CHANNEL.T
     mixed = (mix @ bend(np.minimum(grey, 0.95), gains)[..., None])[..., 0].clip(0.002, 0.99)
     return Transform(gains, mix, odds * (1 - mixed) / mixed)

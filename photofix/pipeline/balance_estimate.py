@@ -12,7 +12,8 @@ from photofix.files.photo import Sensor
 RAW_NETWORK, RAW_SIDE = "wb_raw", 64
 RENDERED_NETWORK, RENDERED_SIDE = "wb_rendered", 128
 
-_DOUBTFUL_TO_SURE = (0.5, 0.9)  # chances of a cast at which correction begins, and is whole
+_DOUBTFUL_TO_SURE = (0.45, 0.75)  # chances of a cast at which correction begins, and is whole
+_BULB = 1.0  # log(R / B) in mean-camera RGB of light at about 3000 K
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def estimate_rendered(srgb: np.ndarray, networks: Networks, visible: np.ndarray 
     if not share or is_monochrome(square):
         return Estimate(None, 1 - cast, attention[0])
     confidence = share * cast * close + (1 - share) * (1 - cast)
-    return Estimate(MEAN_CAMERA_TO_SRGB @ illuminant[0] ** share, confidence, attention[0])
+    return Estimate(MEAN_CAMERA_TO_SRGB @ _tempered(illuminant[0]) ** share, confidence, attention[0])
 
 
 def is_monochrome(srgb: np.ndarray) -> bool:
@@ -54,6 +55,12 @@ def is_monochrome(srgb: np.ndarray) -> bool:
     unexplained = pixels - powers @ np.linalg.lstsq(powers, pixels)[0]
     # What compression leaves: two levels in 255, and less in a dark photo, whose real colours are as faint as that.
     return bool(unexplained.std() <= min(2 / 255, 0.02 * brightness.mean()))
+
+
+def _tempered(illuminant: np.ndarray) -> np.ndarray:
+    """Light warmer than a bulb's leaves a photo almost no blue. Made neutral it looks drained, so some warmth stays."""
+    amber = np.log(illuminant[0] / illuminant[2])
+    return illuminant if amber <= _BULB else illuminant ** ((_BULB + 0.4 * (amber - _BULB)) / amber)
 
 
 def _squeeze(picture: np.ndarray, visible: np.ndarray | None, side: int) -> np.ndarray:

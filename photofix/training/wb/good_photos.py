@@ -21,6 +21,7 @@ class GoodPhoto:
     srgb: np.ndarray  # (SIDE, SIDE, 3) uint8
     group: str
     weight: float  # how often it is drawn
+    suits_warmth: bool  # whether warm light here would be the sun's or a candle's, and so be wanted
 
 
 def read_good_photos(folder: Path, paths: list[Path]) -> list[GoodPhoto]:
@@ -38,8 +39,19 @@ def read_good_photos(folder: Path, paths: list[Path]) -> list[GoodPhoto]:
             if not photo.space.is_srgb:
                 small = linear_to_srgb(photo.space.decode(to_float(small)) @ photo.space.to_srgb.T)
             weight = (MOOD_WEIGHT if path in moody else 1) / sizes[group] ** 0.5
-            photos.append(GoodPhoto(to_depth(small, np.uint8), group.stem, weight))
+            small = to_depth(small, np.uint8)
+            photos.append(GoodPhoto(small, group.stem, weight, path in moody or _is_outdoors_or_low_key(small)))
     return photos
+
+
+def _is_outdoors_or_low_key(srgb: np.ndarray) -> bool:
+    """A rough sorting, by sky above, foliage anywhere, or lights in the dark. The network smooths over its mistakes."""
+    hue, saturation, value = cv2.split(cv2.cvtColor(to_float(srgb[::2, ::2]), cv2.COLOR_RGB2HSV))
+    busy = cv2.blur(np.abs(cv2.Laplacian(value, -1)), (3, 3)) > 0.05
+    sky = (hue > 195) & (hue < 235) & (saturation > 0.1) & (value > 0.45) & ~busy
+    foliage = (hue > 52) & (hue < 140) & (saturation > 0.22) & (value > 0.1) & busy
+    low_key = np.median(value) < 0.1 and np.quantile(value, 0.995) > 0.8
+    return bool(sky[: len(sky) // 3].mean() > 0.15 or foliage.mean() > 0.07 or low_key)
 
 
 def _moody(folder: Path) -> set[Path]:

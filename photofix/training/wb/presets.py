@@ -20,7 +20,6 @@ class Features(StrEnum):
     NONE = "none"
     SMALL = "small"
     LARGE = "large"
-    V4 = "v4"
 
 
 # timm's name, and how many of its blocks are used
@@ -28,7 +27,6 @@ BACKBONES = {
     Features.NONE: ("", 0),
     Features.SMALL: ("mobilenetv3_small_100.lamb_in1k", 10),
     Features.LARGE: ("mobilenetv3_large_100.ra_in1k", 13),
-    Features.V4: ("mobilenetv4_conv_small.e2400_r224_in1k", 17),
 }
 
 
@@ -43,6 +41,6 @@ class Recipe:
 
 
 RECIPES = {
-    Kind.RAW: Recipe(Architecture.C4, Features.NONE, 4000, 256, 4e-3, 0.05),
-    Kind.RENDERED: Recipe(Architecture.FC4, Features.LARGE, 4000, 256, 2e-3, 0.05),
+    Kind.RAW: Recipe(Architecture.FC4, Features.SMALL, 20_000, 32, 3e-3, 0.05),
+    Kind.RENDERED: Recipe(Architecture.FC4, Features.SMALL, 20_000, 32, 2e-3, 0.05),
 }

@@ -13,8 +13,8 @@ from photofix.training.wb.losses import cascade_error, confidence_loss
 from photofix.training.wb.scenes import Scene, draw_weights
 
 BACKBONE_RATE = 0.2  # of the learning rate, so that what was pretrained is not forgotten
-RELIT = 0.15  # the share of pictures that get another picture's light
-AMBER, GREEN = 0.1, 0.03  # deviation of the other pictures' light; makers' matrices are off by about this much green
+RELIT = 0.05  # the share of pictures that get another picture's light
+AMBER, GREEN = 0.05, 0.015  # log deviation of every light; more would blur what is known of likely lights
 
 
 class EstimatorTask(Task):
@@ -68,12 +68,12 @@ class RawTask(EstimatorTask):
 
     def _batch(self, mode: str) -> tuple[Tensor, Tensor]:
         chosen = self.lottery.draw(self.batch_size)
-        linear = augment.reframe(self.pictures[chosen], self.pictures.shape[-1], 0.4, 30, mode)
+        linear = augment.reframe(self.pictures[chosen], self.pictures.shape[-1], 0.55, 20, mode)
         truth = self.illuminants[chosen][..., None, None]
         gains = torch.where(augment.sometimes(linear, RELIT), truth.roll(1, 0) / truth, 1)
         gains = gains * augment.colour_of(augment.normal(linear, AMBER), augment.normal(linear, GREEN))
-        camera = (torch.eye(3, device=linear.device) + augment.white_keeping_noise(linear, 0.03)) * gains.view(-1, 1, 3)
-        linear = augment.hide_a_box(augment.mix(camera, linear).clamp_min(0), 0.5)
+        camera = (torch.eye(3, device=linear.device) + augment.white_keeping_noise(linear, 0.02)) * gains.view(-1, 1, 3)
+        linear = augment.hide_a_box(augment.mix(camera, linear).clamp_min(0), 0.35)
         return linear / (linear.amax((1, 2, 3), keepdim=True) + 1e-9), augment.mix(camera, truth).flatten(1)
 
 

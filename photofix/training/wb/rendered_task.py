@@ -15,8 +15,9 @@ from photofix.training.wb.scenes import Scene, draw_weights
 from photofix.training.wb.simulate import Cameras, Primaries, to_linear, to_srgb, wrong_gains
 
 SIDE = 128
-SCENE_SHARE = 0.3  # of a batch, when there are both linear scenes and good photos
-UNSPOILED = 0.45
+SCENE_SHARE = 0.25  # of a batch, when there are both linear scenes and good photos
+UNSPOILED = 0.4
+WANTED_WARMTH = 0.75  # how often warm light is no fault, in a photo that it suits
 CAST_WEIGHT = 4.0  # of telling cast from no cast, against a degree of error
 
 
@@ -34,6 +35,7 @@ class RenderedTask(EstimatorTask):
         self.network, self.primaries, self.batch_size = network, Primaries(), batch_size
         self.photos, self.held_out = _stack(photos, device), _stack(held_out, device)
         self.photo_lottery = augment.Lottery(np.array([photo.weight for photo in photos]), device)
+        self.suits_warmth = torch.tensor([photo.suits_warmth for photo in photos], device=device).view(-1, 1, 1, 1)
         self.scene_count = round(batch_size * SCENE_SHARE) if scenes else 0
         if scenes:
             pictures, illuminants = as_mean_camera(scenes, device)
@@ -52,13 +54,14 @@ class RenderedTask(EstimatorTask):
 
     def batch(self) -> tuple[Tensor, Tensor, Tensor]:
         """(N, 3, SIDE, SIDE) sRGB, (N, 3) illuminants in mean-camera RGB, and (N,) whether each has a cast."""
-        chosen = self.photos[self.photo_lottery.draw(self.batch_size - self.scene_count)]
-        linear = to_linear(_restyle(augment.reframe(chosen / 255, SIDE, 0.3, 10)))
-        sources = [self._as_sensor_data(linear)]
+        chosen = self.photo_lottery.draw(self.batch_size - self.scene_count)
+        linear = to_linear(_restyle(augment.reframe(self.photos[chosen] / 255, SIDE, 0.35, 10)))
+        cameras = Cameras(linear, self.primaries)
+        parts = [_photograph(cameras.unrender(linear), cameras, self.suits_warmth[chosen])]
         if self.scene_count:
             scenes = augment.reframe(self.scenes[self.scene_lottery.draw(self.scene_count)], SIDE, 0.7, 10)
-            sources.append((scenes * 2 ** uniform(scenes, -0.8, 1), Cameras(scenes, self.primaries)))
-        srgb, truth, spoiled = zip(*(_photograph(sensor, cameras) for sensor, cameras in sources), strict=True)
+            parts.append(_photograph(scenes * 2 ** uniform(scenes, -0.8, 1), Cameras(scenes, self.primaries), False))
+        srgb, truth, spoiled = zip(*parts, strict=True)
         return augment.hide_a_box(torch.cat(srgb), 0.15), torch.cat(truth), torch.cat(spoiled)
 
     def validate(self, network: torch.nn.Module) -> dict[str, float]:
@@ -67,8 +70,8 @@ class RenderedTask(EstimatorTask):
         with torch.random.fork_rng([self.photos.device] if self.photos.is_cuda else []):
             torch.manual_seed(0)
             good = functional.interpolate(self.held_out / 255, SIDE, mode="area")
-            sensor, cameras = self._as_sensor_data(to_linear(good))
-            gains = wrong_gains(good)
+            cameras, gains = Cameras(good, self.primaries), wrong_gains(good)
+            sensor = cameras.unrender(to_linear(good))
         estimates, _, chances = network(to_srgb(cameras.render(sensor * gains)))
         return {
             "cast error": float(angular_error(estimates, cameras.illuminant(gains)).mean()),
@@ -76,15 +79,16 @@ class RenderedTask(EstimatorTask):
             "false alarms": float((network(good)[2][:, 1] > 0.5).float().mean()),
         }
 
-    def _as_sensor_data(self, linear: Tensor) -> tuple[Tensor, Cameras]:
-        cameras = Cameras(linear, self.primaries)
-        return cameras.unrender(linear), cameras
 
-
-def _photograph(sensor: Tensor, cameras: Cameras) -> tuple[Tensor, Tensor, Tensor]:
+def _photograph(sensor: Tensor, cameras: Cameras, suits_warmth: Tensor | bool) -> tuple[Tensor, Tensor, Tensor]:
     """Render with a right or wrong balance, and either way at times too dark, too bright or noisy."""
     spoiled = ~sometimes(sensor, UNSPOILED)
     gains = torch.where(spoiled, wrong_gains(sensor), 1)
+    # Outdoors, a camera set too warm errs by little, and warm light is more often the low sun, which is wanted.
+    red, _, blue = gains.log().split(1, dim=1)
+    glowing = (red - blue > (red + blue).abs()) & suits_warmth
+    gains = torch.where(glowing, gains**0.6, gains)
+    spoiled = spoiled & ~(glowing & sometimes(sensor, WANTED_WARMTH))
     stops = torch.where(sometimes(sensor, 0.3), uniform(sensor, -3.5, 2), normal(sensor, 0.25))
     srgb = to_srgb(cameras.render(sensor * (gains * 2**stops)))
     srgb = srgb + torch.randn_like(srgb) * 0.012 * uniform(sensor, 0, 1) ** 3
@@ -97,7 +101,7 @@ def _restyle(srgb: Tensor) -> Tensor:
     colour = srgb - grey
     turn = torch.where(sometimes(srgb, 0.12), uniform(srgb, -torch.pi, torch.pi), normal(srgb, 0.08))
     across = (colour.roll(1, 1) - colour.roll(-1, 1)) / 3**0.5
-    saturation = normal(srgb, 0.2).exp() * ~sometimes(srgb, 0.02)
+    saturation = (0.05 + normal(srgb, 0.25)).exp() * ~sometimes(srgb, 0.02)
     srgb = grey + colour * (turn.cos() * saturation) + across * (turn.sin() * saturation)
     toning = (uniform(srgb, -0.03, 0.06) + normal(srgb, 0.02, 3)) * sometimes(srgb, 0.25)
     return (srgb + toning * (1 - grey) ** 2).clamp(0, 1)

@@ -78,4 +78,4 @@ def draw_weights(scenes: list[Scene]) -> np.ndarray:
     """How often to train on each scene: a large set, or a place shot many times, must not drown the others."""
     repeats = Counter(scene.place for scene in scenes)
     places = Counter(collection for collection, _ in repeats)
-    return np.array([repeats[scene.place] ** -0.7 * places[scene.collection] ** -0.3 for scene in scenes])
+    return np.array([repeats[scene.place] ** -0.7 * places[scene.collection] ** -0.7 for scene in scenes])
