@@ -58,7 +58,7 @@ def main(folders: list[Path]) -> None:
 
     model = least_squares(residuals, np.zeros(50), loss="soft_l1", f_scale=8, max_nfev=25).x
     errors = (lab(wrong) - wanted, differences(CAST_MODEL), differences(np.zeros(50)), differences(model))
-    for name, error in zip(("as rendered", "the present table", "bent gains alone", "fitted"), errors, strict=True):
+    for name, error in zip(("as rendered", "the shipped table", "bent gains alone", "fitted"), errors, strict=True):
         print(f"{name}: mean dE76 {np.linalg.norm(error[:, GREYS:], axis=-1).mean():.2f}", end=", ")
         print(f"chroma of bright greys {np.linalg.norm(error[:, :GREYS, 1:], axis=-1).mean():.2f}")
     print(np.array2string(model.reshape(5, 10), precision=3, suppress_small=True, separator=", ", max_line_width=120))

@@ -24,6 +24,7 @@ def read_labelled_set(table: Path, labels: list[Label], black_level: int) -> Ite
     matrices = _camera_matrices(table.with_name("cameras.json"))
     packed = table.with_suffix(".npz")
     collection = table.stem if packed.exists() else table.resolve().parent.name
+    pictures: Iterator[tuple[np.ndarray, np.ndarray | None]]
     if packed.exists():
         pictures = ((linear, None) for linear in _unpack(packed, len(labels)))
     else:
@@ -41,7 +42,7 @@ def _locate(table: Path, labels: list[Label]) -> list[Path]:
         below = path.relative_to(table.parent)
         for form in (below, below.with_suffix(""), path.name, path.stem):
             found[_spelling(str(form))].add(path)
-    paths = []
+    paths: list[Path] = []
     for label in labels:
         matches = found[_spelling(label.name)]
         if len(matches) != 1:
