@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from pathlib import Path
-from statistics import fmean
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -54,7 +53,7 @@ def eval_exposure(
             columns[name].append(value)
         if as_json:
             typer.echo(json.dumps({"input": str(score.input)} | score.measures))
-    mean = {name: fmean(values) for name, values in columns.items()}
+    mean = {name: sum(values) / len(values) for name, values in columns.items()}
     if as_json:
         typer.echo(json.dumps({"input": None, "photos": len(rows)} | mean))
     elif rows:

@@ -23,15 +23,16 @@ FAULT_ODDS: dict[Fault, float] = {
     spoil.subject_shaded: 1.5,
     spoil.backlit: 1.3,
     spoil.stretched: 0.4,
-    spoil.low_key: 0.8,
+    spoil.low_key: 0.6,
     spoil.unspoiled: 6,
 }
 FUSED_AS_GOOD = 0.15  # share of brackets whose fused target stands in for a good photo, so that a result is left alone
 # The mean levels over which a good photo comes to count as dark or bright on purpose, and is drawn so much more often.
-LOW_KEY, LOW_KEY_WEIGHT = (0.32, 0.18), 16.0
+LOW_KEY, LOW_KEY_WEIGHT = (0.32, 0.18), 6.0
 HIGH_KEY, HIGH_KEY_WEIGHT = (0.62, 0.75), 2.0
+MOOD_WEIGHT = 9.0  # likewise, for one that is labelled as having a mood
 BLOCKED_SHARE = (0.17, 0.3)  # of the frame in shadow, over which a good photo comes to have its shadows opened
-SHADOW_LOG_GAIN = 0.75
+SHADOW_LOG_GAIN = 0.85
 HIGHLIGHT_SLOPE = 2.5  # any steeper a fall from white shows as a hard edge round what is clipped
 CLOSE_ENOUGH = (0.035, 0.075)  # mean distance from a made-up target below which a photo is left alone, fully and partly
 
@@ -56,7 +57,8 @@ def mixed_batch(pool: Pool, size: int, side: int) -> tuple[Tensor, Tensor]:
     # Photos with a mood teach what to leave alone; as targets of a repair they would teach timidity.
     is_good = pool.kinds == Kind.GOOD
     low_key, high_key = _ramp(pool.brightness, *LOW_KEY) * is_good, _ramp(pool.brightness, *HIGH_KEY) * is_good
-    odds = pool.weights * torch.stack([1 - 0.9 * low_key, 1 + LOW_KEY_WEIGHT * low_key + HIGH_KEY_WEIGHT * high_key])
+    to_leave = 1 + LOW_KEY_WEIGHT * low_key + HIGH_KEY_WEIGHT * high_key + MOOD_WEIGHT * pool.has_mood
+    odds = pool.weights * torch.stack([1 - 0.9 * low_key, to_leave])
     drawn = torch.multinomial(odds, size, replacement=True)
     items = torch.cat([drawn[0, :spoiled], drawn[1, spoiled:]])
     photo, target = spoil.random_view(torch.cat(pool.take(items), dim=1), side, smallest=0.55).chunk(2, dim=1)
@@ -75,7 +77,8 @@ def mixed_batch(pool: Pool, size: int, side: int) -> tuple[Tensor, Tensor]:
     varied = torch.where(is_pair, varied, _highlights_kept(photo, varied))
     distance = (varied - photo).abs().mean((1, 2, 3), keepdim=True)
     varied = torch.lerp(photo, varied, torch.where(is_pair, 1, _ramp(distance, *CLOSE_ENOUGH)))
-    return photo, _whites_kept(photo, torch.where(is_real, varied, _shadows_opened(photo, varied)))
+    keeps_shadows = is_real | pool.has_mood[items].view(-1, 1, 1, 1)
+    return photo, _whites_kept(photo, torch.where(keeps_shadows, varied, _shadows_opened(photo, varied)))
 
 
 def _recoloured(photo: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:

@@ -20,7 +20,7 @@ SHARD_PICTURES = 6000  # 1.2 GB
 PASSES_PER_SHARD = 4  # reading is slower than a step, so each picture is used a few times before the next shard
 
 # How often a scene is drawn. Real exposures are scarce, and teach what spoiling cannot.
-SCENE_WEIGHT = {Kind.GOOD: 1.0, Kind.BRACKET: 4.0, Kind.PAIR: 2.0}
+SCENE_WEIGHT = {Kind.GOOD: 1.0, Kind.BRACKET: 5.0, Kind.PAIR: 2.0}
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,13 @@ class Pool:
     kinds: Tensor
     weights: Tensor
     brightness: Tensor  # the target's mean, 0..1
+    has_mood: Tensor
 
     @classmethod
     def load(cls, scenes: Sequence[Scene], device: torch.device, warn: Callable[[object], None]) -> "Pool":
         """Scenes that cannot be read are passed to `warn` and left out."""
         loaded: list[np.ndarray] = []
-        items: list[tuple[int, int, int, float, float]] = []
+        items: list[tuple[int, int, int, float, float, bool]] = []
         first = 0
         with ThreadPoolExecutor(available_cores()) as threads:
             for scene, future in [(scene, threads.submit(load_scene, scene, SIDE)) for scene in scenes]:
@@ -49,7 +50,7 @@ class Pool:
                     continue
                 inputs = range(first + (scene.kind is not Kind.GOOD), first + len(loaded[-1]))
                 weight, brightness = SCENE_WEIGHT[scene.kind] / len(inputs), float(loaded[-1][0].mean()) / 255
-                items += [(index, first, scene.kind, weight, brightness) for index in inputs]
+                items += [(index, first, scene.kind, weight, brightness, scene.has_mood) for index in inputs]
                 first += len(loaded[-1])
         if not loaded:
             raise PhotofixError("none of the pictures can be used", "mend the files named above")

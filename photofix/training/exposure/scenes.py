@@ -9,6 +9,7 @@ from pathlib import Path
 
 from photofix.errors import UsageError
 from photofix.files.formats import is_photo_name
+from photofix.training.moods import moody_photos
 
 
 class Kind(IntEnum):
@@ -29,6 +30,7 @@ class Scene:
     split: Split
     inputs: tuple[Path, ...]
     reference: Path | None = None
+    has_mood: bool = False  # a good photo that is dark, bright or warm on purpose
 
 
 @dataclass
@@ -70,7 +72,7 @@ def find_scenes(folders: list[Path], references: Path | None = None) -> Found:
 
 
 def _search(root: Path, found: Found) -> None:
-    sice_tests = _sice_test_scenes(root)
+    sice_tests, moody = _sice_test_scenes(root), moody_photos(root)
     for parent, names, _ in os.walk(root):
         folder = Path(parent)
         names[:] = sorted(name for name in names if not name.startswith((".", "__MACOSX")))
@@ -87,7 +89,8 @@ def _search(root: Path, found: Found) -> None:
         elif folder.resolve().parent.name.lower() == "brackets" and (frames := _photos(folder)):
             found.scenes.append(Scene(Kind.BRACKET, _split_of(folder, root), tuple(frames)))
         else:
-            found.scenes += [Scene(Kind.GOOD, _split_of(folder, root), (photo,)) for photo in _photos(folder)]
+            split = _split_of(folder, root)
+            found.scenes += [Scene(Kind.GOOD, split, (photo,), has_mood=photo in moody) for photo in _photos(folder)]
 
 
 def _photos(folder: Path) -> list[Path]:

@@ -82,3 +82,9 @@ def test_validation_data_is_never_trained_on(tmp_path):
     assert {scene.inputs[0].stem for scene in training} == {str(n) for n in range(100)}
     with pytest.raises(UsageError, match="nothing to train on"):
         divide(find_scenes([tmp_path / "validation"]).scenes, [])
+
+
+def test_an_index_marks_photos_with_a_mood(tmp_path):
+    lay_out(tmp_path, "trip/dusk.jpg", "trip/noon.jpg")
+    (tmp_path / "index.csv").write_text("file,mood\r\ntrip/dusk.jpg,sunset\r\ntrip/noon.jpg,\r\n", "utf-8-sig")
+    assert [scene.has_mood for scene in find_scenes([tmp_path]).scenes] == [True, False]
