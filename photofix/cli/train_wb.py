@@ -28,6 +28,7 @@ def train_wb(
     network: Annotated[Architecture | None, typer.Option(help="One stage, or the cascade of three.")] = None,
     backbone: Annotated[Features | None, typer.Option(help="Pretrained MobileNetV3 features.")] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="shipped|DIR", help="Fine-tune these weights.")] = None,
+    freeze_norms: Annotated[bool, typer.Option("--freeze-norms", help="With --from: keep its batch norms.")] = False,
     hold_out: Annotated[list[str] | None, typer.Option(metavar=PART, help="Keep out of training. Repeatable.")] = None,
     black_level: BlackLevel = 0,
     bre: Annotated[bool, typer.Option("--bre", help="Train against brightness curves.", rich_help_panel=_BRE)] = False,
@@ -56,6 +57,8 @@ def train_wb(
         raise UsageError("BRE is for linear data", "leave it out, or train --for raw")
     if start is not None and backbone is not None:
         raise UsageError("--from brings its own backbone", "leave out --backbone")
+    if freeze_norms and start is None:
+        raise UsageError("a new network has no statistics to keep", "give --from, or leave out --freeze-norms")
     recipe, share = RECIPES[kind], 1 if start is None else FINE_TUNING_SHARE
     recipe = replace(
         recipe,
@@ -86,6 +89,7 @@ def train_wb(
     estimator = new_network(kind, recipe) if weights is None else stored_network(weights, network)
     attack = BREConfig(not random_curves, not no_contrastive, fixed_step) if bre else None
     task = make_task(estimator, found, hold_out or [], attack, recipe.batch_size, place)
+    task.frozen_norms = freeze_norms
     if leads:
         say(f"Read {len(found.scenes)} pictures with illuminants and {len(found.photos)} good photos. Device: {place}.")
 

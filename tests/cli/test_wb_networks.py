@@ -73,6 +73,7 @@ def test_one_stage_starts_all_three(tmp_path):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
+        ("--freeze-norms", "give --from"),
         ("--for rendered --bre", "BRE is for linear data"),
         ("--for rendered --backbone none", "no good photos"),
         ("--backbone none --hold-out lights", "no pictures are left"),
@@ -82,3 +83,11 @@ def test_one_stage_starts_all_three(tmp_path):
 def test_wrong_usage(lights, tmp_path, capsys, options, cause):
     assert run(["train", "wb", str(lights), "-o", str(tmp_path), *options.split()]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_frozen_norms_keep_their_statistics(lights):
+    task = make_task(FC4(FC4Config(width=16)), read_data([lights]), [], None, 4, torch.device("cpu"))
+    for frozen in (True, False):
+        task.frozen_norms = frozen
+        task.train()(0)
+        assert task.network.stages[0].join[1].running_mean.any() != frozen

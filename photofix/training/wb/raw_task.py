@@ -1,5 +1,7 @@
 """Learning the illuminant of linear sensor data."""
 
+from typing import Self
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -19,6 +21,13 @@ AMBER, GREEN = 0.05, 0.015  # log deviation of every light; more would blur what
 
 class EstimatorTask(Task):
     network: Estimator
+    frozen_norms = False
+
+    def train(self, mode: bool = True) -> Self:
+        """A small batch's statistics shake every estimate in it, so a last stretch does better on the running ones."""
+        super().train(mode)
+        self.network.train(mode and not self.frozen_norms)
+        return self
 
     def parameter_groups(self) -> list[tuple[list[torch.nn.Parameter], float]]:
         learning = [(".trunk." in name, value) for name, value in self.named_parameters() if value.requires_grad]
