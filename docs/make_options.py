@@ -6,7 +6,7 @@ from typing import Any
 
 import typer
 
-from photofix.cli.app import app
+from photofix.cli.app import build_app
 
 PAGE = Path(__file__).with_name("options.md")
 SHARING = ("enhance", "batch", "wb")
@@ -40,7 +40,7 @@ def section(title: str, text: str, table: list[str]) -> str:
 
 
 def page() -> str:
-    found = dict(commands(typer.main.get_command(app)))
+    found = dict(commands(typer.main.get_command(build_app())))
     shared = [row for row in rows(found[SHARING[0]]) if all(row in rows(found[name]) for name in SHARING)]
     sections = [section("Shared options", "`enhance`, `batch` and `wb` all take these.", shared)]
     for name, command in found.items():

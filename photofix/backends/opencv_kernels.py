@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 class OpenCVKernels:
     """See `Kernels`."""
 
-    tile_pixels = 250_000  # small enough to stay in the cache, large enough that threads seldom wait for the GIL
+    tile_pixels = 400_000  # small enough to stay in the cache, large enough that threads seldom wait for the GIL
 
     def __init__(self, threads: int) -> None:
         self.threads = threads

@@ -1,24 +1,45 @@
 """The table of commands."""
 
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from photofix.cli import batch, enhance, info, options, wb
-from photofix.cli.eval_exposure import eval_exposure
-from photofix.cli.eval_wb import eval_wb
-from photofix.cli.train_exposure import train_exposure
-from photofix.cli.train_wb import train_wb
+from photofix.cli import options
 
-app = typer.Typer(
-    help="Repair the white balance, exposure and colour of photos.",
-    epilog=options.examples("enhance dark.jpg", "batch wedding --report", "wb --show-illuminant IMG_0042.CR2"),
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-train = typer.Typer(help="Train a network, or fine-tune the shipped one.", no_args_is_help=True)
-evaluate = typer.Typer(help="Score a network against reference data.", no_args_is_help=True)
+PHOTO_COMMANDS = ("enhance", "batch", "wb")  # each is the function of its name in the module of its name
+
+
+def build_app(first_word: str = "") -> typer.Typer:
+    """Every command, or only the photo command that `first_word` names, since setting up the rest takes time."""
+    app = typer.Typer(
+        help="Repair the white balance, exposure and colour of photos.",
+        epilog=options.examples("enhance dark.jpg", "batch wedding --report", "wb --show-illuminant IMG_0042.CR2"),
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name in [first_word] if first_word in PHOTO_COMMANDS else PHOTO_COMMANDS:
+        module = import_module(f"photofix.cli.{name}")
+        app.command(epilog=module.EXAMPLES, rich_help_panel="Photos")(getattr(module, name))
+    if first_word not in PHOTO_COMMANDS:
+        _add_network_commands(app)
+    return app
+
+
+def _add_network_commands(app: typer.Typer) -> None:
+    from photofix.cli import eval_exposure, eval_wb, info, train_exposure, train_wb
+
+    train = typer.Typer(help="Train a network, or fine-tune the shipped one.", no_args_is_help=True)
+    train.command("exposure")(train_exposure.train_exposure)
+    train.command("wb")(train_wb.train_wb)
+    evaluate = typer.Typer(help="Score a network against reference data.", no_args_is_help=True)
+    evaluate.command("exposure")(eval_exposure.eval_exposure)
+    evaluate.command("wb")(eval_wb.eval_wb)
+    app.command(epilog=info.EXAMPLES, rich_help_panel="Networks")(info.info)
+    app.add_typer(train, name="train", rich_help_panel="Networks")
+    app.add_typer(evaluate, name="eval", rich_help_panel="Networks")
 
 
 def _print_version(asked: bool) -> None:
@@ -29,22 +50,9 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
     ] = False,
 ) -> None:
     pass
-
-
-app.command(epilog=enhance.EXAMPLES, rich_help_panel="Photos")(enhance.enhance)
-app.command(epilog=batch.EXAMPLES, rich_help_panel="Photos")(batch.batch)
-app.command(epilog=wb.EXAMPLES, rich_help_panel="Photos")(wb.wb)
-app.command(epilog=info.EXAMPLES, rich_help_panel="Networks")(info.info)
-train.command("exposure")(train_exposure)
-evaluate.command("exposure")(eval_exposure)
-train.command("wb")(train_wb)
-evaluate.command("wb")(eval_wb)
-app.add_typer(train, name="train", rich_help_panel="Networks")
-app.add_typer(evaluate, name="eval", rich_help_panel="Networks")

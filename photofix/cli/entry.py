@@ -10,19 +10,20 @@ from contextlib import suppress
 
 import typer
 
-from photofix.cli.app import app
+from photofix.cli.app import PHOTO_COMMANDS, build_app
 from photofix.cli.console import say
 from photofix.cli.outcomes import FAILED
 from photofix.errors import PhotofixError, UsageError
 from photofix.extras import EXTRA_OF_MODULE, missing_extra
 
 WRONG_USAGE = 2
-_PHOTO_COMMANDS = ("enhance", "batch", "wb")
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run one command line and return its exit code. PHOTOFIX_TRACEBACK=1 lets errors through, for debugging."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
+        app = build_app(arguments[0] if arguments else "")
         return app(arguments, prog_name="photofix", standalone_mode=False) or 0
     except typer.TyperException as error:
         if message := error.format_message():  # empty when the help has been shown in its place
@@ -32,7 +33,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except (PhotofixError, OSError, ModuleNotFoundError) as error:
         if os.environ.get("PHOTOFIX_TRACEBACK"):
             raise
-        say(f"error: {_explain(error, sys.argv[1:] if arguments is None else arguments)}")
+        say(f"error: {_explain(error, arguments)}")
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED
 
 
@@ -48,7 +49,7 @@ def main() -> None:
     """The console script."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # as stderr does, for names that its encoding lacks
-    if len(sys.argv) < 2 or sys.argv[1] not in _PHOTO_COMMANDS:
+    if len(sys.argv) < 2 or sys.argv[1] not in PHOTO_COMMANDS:
         sys.exit(run())
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as cleanly as on Ctrl-C
     # One photo takes so little time that starting and stopping the interpreter is a large part of it.

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from photofix.errors import PhotofixError
 from photofix.files.codecs.common import CUT_SHORT, Request
@@ -17,9 +18,7 @@ _SIGNS_OF_TRUNCATION = ("premature end", "end of file", "truncated", "input/outp
 def read_photo(path: Path, *, max_megapixels: float = DEFAULT_MAX_MEGAPIXELS, at_least: int | None = None) -> Photo:
     """With `at_least`, JPEG and RAW may be decoded at a reduced size whose short side is at least that many pixels."""
     format = identify(path)
-    codec = import_module(
-        "photofix.files." + ("raw.decode" if format is Format.RAW else f"codecs.{format.name.lower()}")
-    )
+    codec = load_codec(format)
     try:
         with path.open("rb") as file:
             stored = codec.read(file, Request(path, max_megapixels, at_least))
@@ -34,6 +33,12 @@ def read_photo(path: Path, *, max_megapixels: float = DEFAULT_MAX_MEGAPIXELS, at
             detail = CUT_SHORT
         cause = f"the {format.name} file is {'truncated' if detail == CUT_SHORT else 'damaged'} ({detail})"
         raise PhotofixError(cause, "copy it again from its source", path) from error
+
+
+def load_codec(format: Format) -> ModuleType:
+    """The module that reads `format`. Each is imported only when it is needed."""
+    name = "raw.decode" if format is Format.RAW else f"codecs.{format.name.lower()}"
+    return import_module(f"photofix.files.{name}")
 
 
 def describe(error: Exception) -> str:

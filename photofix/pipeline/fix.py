@@ -13,7 +13,9 @@ from photofix.errors import PhotofixError
 from photofix.files import read_photo, write_photo
 from photofix.files.atomic import check_target
 from photofix.files.formats import Format, check_writable, default_output_format, format_by_name
+from photofix.files.identify import identify
 from photofix.files.photo import Photo
+from photofix.files.read import load_codec
 from photofix.pipeline import half_colour
 from photofix.pipeline.balance import Balance
 from photofix.pipeline.change import change_between, sample
@@ -82,13 +84,14 @@ def _read_and_decide(
 ) -> tuple[Photo, Correction]:
     """Decoders release the GIL, so the back end and the weights load meanwhile on another core."""
     keep_freed_memory()
-    networks = Networks(runtime)
+    networks, format = Networks(runtime), identify(source)
+    load_codec(format)  # imports hold the GIL, so on the reading thread this would have to wait for the back end's
     with ThreadPoolExecutor(1) as pool:
         reading = pool.submit(
             lambda: Proxy.of(read_photo(source, max_megapixels=output.max_megapixels, at_least=at_least))
         )
         with suppress(PhotofixError):  # deciding raises it again, if it does need that network
-            for name in networks_for(settings, format_by_name(source) is Format.RAW):
+            for name in networks_for(settings, format is Format.RAW):
                 networks.load(name)
         proxy = reading.result()
     return proxy.photo, decide_on(proxy, settings, networks)
