@@ -1,6 +1,6 @@
 """What a photo shows and how its tones are spread: the knowledge that tells night from underexposure."""
 
-from typing import Self
+from typing import Any, Self
 
 import timm
 import torch
@@ -26,7 +26,7 @@ class Context(nn.Module):
     def __init__(self, backbone: str, width: int) -> None:
         super().__init__()
         self.backbone_name = backbone
-        self.backbone = timm.create_model(backbone, features_only=True, out_indices=(4,))
+        self.backbone: Any = timm.create_model(backbone, features_only=True, out_indices=(4,))
         self.backbone.requires_grad_(False)  # or it would learn the few thousand training photos by heart
         channels = self.backbone.feature_info.channels()[0]
         self.local = nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(channels, width, 1), nn.BatchNorm2d(width), nn.ReLU())

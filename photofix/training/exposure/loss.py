@@ -30,7 +30,8 @@ class LossWeights:
 
 def vgg_features() -> nn.Module:
     """VGG-16 up to relu3_3, with ImageNet weights from the Hugging Face hub or its cache."""
-    return timm.create_model("vgg16.tv_in1k", pretrained=True).get_submodule("features")[:_VGG_TO_RELU_3_3]
+    layers = timm.create_model("vgg16.tv_in1k", pretrained=True).get_submodule("features").children()
+    return nn.Sequential(*list(layers)[:_VGG_TO_RELU_3_3])
 
 
 class Loss:

@@ -1,6 +1,5 @@
 """Finished photos whose colour is right, for the rendered network to leave alone and to see spoiled."""
 
-import csv
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 from photofix.colour.curves import linear_to_srgb
 from photofix.files import read_photo
 from photofix.files.depth import to_depth, to_float
+from photofix.training.moods import moody_photos
 
 SIDE = 192
 MOOD_WEIGHT = 4.0  # sunsets and nights are rare, and are where mistakes hurt
@@ -29,7 +29,7 @@ def read_good_photos(folder: Path, paths: list[Path]) -> list[GoodPhoto]:
 
     An `index.csv` there may give a `file` a `mood`. A subfolder of frames numbered 0, 1, 2... is one bracketed scene.
     """
-    moody = _moody(folder)
+    moody = moody_photos(folder)
     groups = [path.parent if path.stem.isdecimal() and len(path.stem) == 1 else path for path in paths]
     sizes, photos = Counter(groups), []
     for path, group in zip(paths, groups, strict=True):
@@ -52,10 +52,3 @@ def _is_outdoors_or_low_key(srgb: np.ndarray) -> bool:
     foliage = (hue > 52) & (hue < 140) & (saturation > 0.22) & (value > 0.1) & busy
     low_key = np.median(value) < 0.1 and np.quantile(value, 0.995) > 0.8
     return bool(sky[: len(sky) // 3].mean() > 0.15 or foliage.mean() > 0.07 or low_key)
-
-
-def _moody(folder: Path) -> set[Path]:
-    if not (index := folder / "index.csv").exists():
-        return set()
-    with index.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        return {folder / row["file"] for row in csv.DictReader(file) if row.get("mood") and row.get("file")}
