@@ -1,6 +1,7 @@
 """torch, on the CPU, CUDA or MPS."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,9 @@ import torch
 
 from photofix.errors import PhotofixError
 from photofix.settings import Device
+
+# Every network runs on this one thread. Many threads that make their first CUDA calls at once stall each other.
+_RUNNER = ThreadPoolExecutor(1)
 
 
 def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, ...]]:
@@ -21,7 +25,7 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
         outputs = network(*(torch.tensor(array, device=device.value) for array in inputs))
         return tuple(output.cpu().numpy() for output in (outputs if isinstance(outputs, tuple) else (outputs,)))
 
-    return run
+    return lambda *inputs: _RUNNER.submit(run, *inputs).result()
 
 
 def require(device: Device) -> None:

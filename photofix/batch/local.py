@@ -1,7 +1,7 @@
 """Worker processes on this machine.
 
 ProcessPoolExecutor does not fit: one crash breaks all its workers, they outlive a killed parent, and each runs one
-call at a time, where a GPU wants one process that decodes, renders and encodes several photos at once.
+call at a time, where a GPU wants processes that decode, render and encode several photos at once.
 """
 
 import os

@@ -11,6 +11,10 @@ from photofix.errors import UsageError
 from photofix.files.formats import Format
 from photofix.settings import Device, Runtime, available_cores
 
+# One process cannot feed a GPU, since torch's many small calls hold the GIL; but each takes memory on both sides.
+_MOST_GPU_WORKERS = 8
+_GPU_WORKER_BYTES = 2_000_000_000
+
 
 @dataclass(frozen=True)
 class Capacity:
@@ -42,7 +46,7 @@ class Pool:
 def local_pool(
     runtime: Runtime, capacity: Capacity, photos: int, format: Format | None, *, finish_started: bool = False
 ) -> Iterator[Pool]:
-    """On the CPU a process for each photo in flight; on a GPU one process, whose threads share the device.
+    """On the CPU a process for each photo in flight; on a GPU fewer, whose threads share the device.
 
     Leaving early kills the workers, unless `finish_started` lets them finish the photos they have begun.
     """
@@ -52,13 +56,16 @@ def local_pool(
     budget = capacity.gigabytes * 1e9 if capacity.gigabytes else default_budget()
     cores = available_cores()
     jobs = max(1, min(photos, capacity.jobs or min(cores, math.floor(budget / 2 / WORKER_BYTES))))
-    processes = 1 if runtime.device in (Device.CUDA, Device.MPS) else jobs
-    spare = max(budget - processes * WORKER_BYTES, 1)
+    processes, each = jobs, WORKER_BYTES
+    if runtime.device in (Device.CUDA, Device.MPS):
+        each = _GPU_WORKER_BYTES
+        processes = max(1, min(jobs // 2, _MOST_GPU_WORKERS, math.floor(budget / 2 / each)))
+    spare = max(budget - processes * each, 1)
 
     def share_of_memory(source: Path) -> float:
         return memory_needed(source, format) / spare
 
-    workers = LocalWorkers(processes, threads=jobs // processes)
+    workers = LocalWorkers(processes, threads=math.ceil(jobs / processes))
     try:
         runtime = replace(runtime, threads=max(1, cores // jobs))
         yield Pool(workers, runtime, lambda: jobs, share_of_memory, (WorkerDiedError,))
