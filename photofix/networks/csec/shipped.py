@@ -26,8 +26,8 @@ class CSECConfig:
     cose: bool = True
     como: bool = True
     # The gate is shut below the first probability that the photo needs correcting, and fully open above the second.
-    gate_shut: float = 0.3
-    gate_open: float = 0.8
+    gate_shut: float = 0.35
+    gate_open: float = 0.65
 
 
 def sliced(curves: Tensor, image: Tensor) -> Tensor:
