@@ -1,6 +1,6 @@
 """What a photo shows and how its tones are spread: the knowledge that tells night from underexposure."""
 
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import timm
 import torch
@@ -26,9 +26,9 @@ class Context(nn.Module):
     def __init__(self, backbone: str, width: int) -> None:
         super().__init__()
         self.backbone_name = backbone
-        self.backbone: Any = timm.create_model(backbone, features_only=True, out_indices=(4,))
+        self.backbone = timm.create_model(backbone, features_only=True, out_indices=(4,))
         self.backbone.requires_grad_(False)  # or it would learn the few thousand training photos by heart
-        channels = self.backbone.feature_info.channels()[0]
+        channels = cast(Any, self.backbone).feature_info.channels()[0]
         self.local = nn.Sequential(nn.Dropout2d(0.2), nn.Conv2d(channels, width, 1), nn.BatchNorm2d(width), nn.ReLU())
         self.summary = nn.Sequential(
             nn.Linear(width + 3 * BINS, 2 * width), nn.ReLU(), nn.Linear(2 * width, width), nn.ReLU()
