@@ -23,11 +23,28 @@ def distance(first, second):
 
 @pytest.mark.parametrize("name", PHOTOS)
 @pytest.mark.parametrize(("stops", "error_left"), [(-4, 0.35), (-2.5, 0.5), (2, 0.75)])
-def test_a_wrong_exposure_is_mostly_undone_and_a_second_run_does_little(name, stops, error_left):
+def test_a_wrong_exposure_is_mostly_undone(name, stops, error_left):
     spoiled = exposed(PHOTOS[name], stops)
     fixed = enhance(spoiled)
     assert distance(fixed, PHOTOS[name]) < error_left * distance(spoiled, PHOTOS[name])
+
+
+@pytest.mark.parametrize("name", PHOTOS)
+@pytest.mark.parametrize("stops", [-4, -2.5])
+def test_a_second_run_on_a_dark_photo_does_little(name, stops):
+    spoiled = exposed(PHOTOS[name], stops)
+    fixed = enhance(spoiled)
     assert distance(enhance(fixed), fixed) < 0.4 * distance(fixed, spoiled)
+
+
+@pytest.mark.parametrize("name", PHOTOS)
+def test_a_second_run_on_a_blown_photo_neither_overshoots_nor_greys_the_whites(name):
+    spoiled = exposed(PHOTOS[name], 2)
+    spoiled[:40] = 255
+    fixed = enhance(spoiled)
+    again = enhance(fixed)
+    assert distance(again[40:], PHOTOS[name][40:]) < distance(fixed[40:], PHOTOS[name][40:]) + 2
+    assert again[:30].min() >= 254
 
 
 @pytest.mark.parametrize("name", PHOTOS)
@@ -48,5 +65,5 @@ def test_clipped_white_stays_clean_and_black_stays_black(stops):
     photo = exposed(PHOTOS["coffee"], stops)
     photo[:80], photo[-40:] = 255, 0
     fixed = enhance(photo).astype(int)
-    assert fixed[:70].min() >= 244 and np.ptp(fixed[:70], axis=2).max() <= 1
+    assert fixed[:70].min() >= 254 and np.ptp(fixed[:70], axis=2).max() <= 1
     assert fixed[-30:].max() <= 1

@@ -41,7 +41,6 @@ class Correction:
             stored["tone"] = {
                 "fields": fields,
                 "mix": self.tone.mix.tolist(),
-                "white_drop": self.tone.white_drop,
                 "highlight_luma": self.tone.highlight_luma,
             }
         if self.levels:
@@ -57,9 +56,7 @@ class Correction:
             tone, levels = stored.get("tone"), stored.get("levels")
             if tone:
                 fields = np.frombuffer(base64.b64decode(tone["fields"]), "<f2").reshape(4, KNOTS, PLACES, PLACES)
-                tone = ToneGrid(
-                    fields, np.reshape(tone["mix"], (3, 3)), float(tone["white_drop"]), float(tone["highlight_luma"])
-                )
+                tone = ToneGrid(fields, np.reshape(tone["mix"], (3, 3)), float(tone["highlight_luma"]))
             if levels:
                 levels = Levels(np.array(levels["measured"]), np.array(levels["shift"]))
             return cls(Balance.from_dict(stored["balance"]), tone, levels, float(stored["stops"]))

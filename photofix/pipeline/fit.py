@@ -36,13 +36,14 @@ def fit_tone(before: np.ndarray, after: np.ndarray, visible: np.ndarray | None =
     )
     weight = np.ones_like(source[0]) if visible is None else visible[::_STRIDE, ::_STRIDE]
     is_monochrome = np.abs(source[:2] - source[1:]).max() < _MONOCHROME
-    white = _white(before, after)
-    fit = _Fit(source, target, weight, white, before.shape[:2])
+    # The network may lower clipped white a little. Kept, that would turn grey over a second run.
+    target = (target / _white(before, after)).clip(0, 1)
+    fit = _Fit(source, target, weight, before.shape[:2])
     for places in _ROUNDS:
         fit.refine_brightness(places)
         if not is_monochrome:
             fit.refine_colour(places)
-    return ToneGrid(fit.fields.astype(np.float16), fit.mix, 1 - white, fit.highlight_luma)
+    return ToneGrid(fit.fields.astype(np.float16), fit.mix, fit.highlight_luma)
 
 
 def _white(before: np.ndarray, after: np.ndarray) -> float:
@@ -61,10 +62,8 @@ def _highlight_luma(source: np.ndarray, target: np.ndarray, weight: np.ndarray) 
 class _Fit:
     """Least squares by Gauss-Newton steps on one field at a time. Pictures are (3, h, w) here."""
 
-    def __init__(
-        self, source: np.ndarray, target: np.ndarray, weight: np.ndarray, white: float, frame: tuple[int, ...]
-    ) -> None:
-        self.source, self.mixed, self.target, self.weight, self.white = source, source, target, weight, white
+    def __init__(self, source: np.ndarray, target: np.ndarray, weight: np.ndarray, frame: tuple[int, ...]) -> None:
+        self.source, self.mixed, self.target, self.weight = source, source, target, weight
         self.highlight_luma = _highlight_luma(source, target, weight)
         self.guide = self._guide(source)
         self.knots = tents(np.sqrt(self.guide) * (KNOTS - 1), KNOTS)
@@ -74,11 +73,11 @@ class _Fit:
         self.mix = np.zeros((3, 3))
 
         # How the output answers to each field, taken at the target and so the same in every round.
-        level = (self._guide(target) / white).clip(1e-3, 1 - 1e-3)
+        level = self._guide(target).clip(1e-3, 1 - 1e-3)
         guide = self.guide.clip(1e-3, 1 - 1e-3)
         self.by_lift = target * (1 - level) * (self.guide > 0)
-        self.by_saturation = white * level / guide * (source - self.guide)
-        self.by_tint = tint_room(level * white, white)
+        self.by_saturation = level / guide * (source - self.guide)
+        self.by_tint = tint_room(level)
         self.lift_mass = self._mass((self.by_lift**2).sum(axis=0))
         self.saturation_mass = self._mass((self.by_saturation**2).sum(axis=0))
         self.tint_mass = self._mass(self.by_tint**2)
@@ -99,13 +98,13 @@ class _Fit:
         return guide_of(picture.max(axis=0), np.tensordot(LUMA, picture, 1), self.highlight_luma)
 
     def _gain(self) -> np.ndarray:
-        return lifted_gain(self.values[LIFT][0], self.guide, self.white)
+        return lifted_gain(self.values[LIFT][0], self.guide)
 
     def _error(self) -> np.ndarray:
         gain = self._gain()
         level = gain * self.guide
         colour = gain * (1 + self.values[SATURATION]) * (self.mixed - self.guide)
-        tint = np.tensordot(TINT_AXES.T, self.values[TINT] * tint_room(level, self.white), 1)
+        tint = np.tensordot(TINT_AXES.T, self.values[TINT] * tint_room(level), 1)
         return self.target - (level + colour + tint).clip(0, 1)
 
     def _step(self, field: slice, pull: np.ndarray, mass: np.ndarray, places: int) -> None:

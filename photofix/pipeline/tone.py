@@ -20,7 +20,6 @@ TINT_AXES = np.array([[0.7071, 0, -0.7071], [-0.4082, 0.8165, -0.4082]], np.floa
 
 TABLE_KNOTS = 65  # so that the affine pieces stay well within a level of the curves
 _LEAST_SLOPE = 0.1  # no curve is flatter, so highlights and shadows keep their detail and their order
-_LOWEST_WHITE = 0.96
 _MAX_LIFT = 6.0
 
 
@@ -30,7 +29,6 @@ class ToneGrid:
 
     fields: np.ndarray  # (4, KNOTS, PLACES, PLACES) float16: log-odds of the lift, added saturation, two tints
     mix: np.ndarray  # (3, 3), added to the identity to turn hues across the whole frame; rows sum to 0
-    white_drop: float = 0.0  # how far below 1 clipped white comes out
     highlight_luma: float = 0.0  # 0..1: see `guide_of`
 
     def scaled(self, strength: float) -> "ToneGrid":
@@ -41,12 +39,11 @@ class ToneGrid:
         depth = np.linspace(0, 1, TABLE_KNOTS, dtype=np.float32)
         fields = np.tensordot(self.fields.astype(np.float32), tents(depth * (KNOTS - 1), KNOTS), axes=(1, 0))
         guide = depth**2
-        white = max(1 - self.white_drop, _LOWEST_WHITE)
-        level = _rising(guide * lifted_gain(fields[LIFT][0], guide, white), guide, white)
+        level = _rising(guide * lifted_gain(fields[LIFT][0], guide), guide)
         gain = level / np.maximum(guide, guide[1])
         gain[..., 0] = gain[..., 1]
         gain *= np.maximum(1 + fields[SATURATION][0], 0)
-        tint = np.tensordot(fields[TINT] * tint_room(level, white), TINT_AXES, axes=(0, 0))
+        tint = np.tensordot(fields[TINT] * tint_room(level), TINT_AXES, axes=(0, 0))
         offset = (level - gain * guide)[..., None] + tint
         return np.concatenate([offset, gain[..., None]], axis=-1, dtype=np.float32)
 
@@ -56,7 +53,6 @@ def weighted_sum(grids: list[ToneGrid], weights: list[float]) -> ToneGrid:
     return ToneGrid(
         np.sum([weight * grid.fields.astype(np.float32) for grid, weight in pairs], axis=0).astype(np.float16),
         np.sum([weight * grid.mix for grid, weight in pairs], axis=0),
-        float(sum(weight * grid.white_drop for grid, weight in pairs)),
         float(np.average([grid.highlight_luma for grid in grids], weights=weights)) if any(weights) else 0.0,
     )
 
@@ -70,15 +66,15 @@ def guide_of(peak: Array, luma: Array, highlight_luma: float) -> Array:
     return peak - (2 * highlight_luma) * (peak - luma) * luma * luma
 
 
-def lifted_gain(lift: np.ndarray, guide: np.ndarray, white: float) -> np.ndarray:
+def lifted_gain(lift: np.ndarray, guide: np.ndarray) -> np.ndarray:
     """The gain that adds `lift` to the log-odds of `guide`: exp(lift) in the shadows, rolling off to white."""
     odds = np.exp(lift.clip(-_MAX_LIFT, _MAX_LIFT))
-    return white * odds / (1 + (odds - 1) * guide)
+    return odds / (1 + (odds - 1) * guide)
 
 
-def tint_room(level: np.ndarray, white: float) -> np.ndarray:
+def tint_room(level: np.ndarray) -> np.ndarray:
     """How much of a tint shows at an output level: none at black and none at white."""
-    return level * (white - level)
+    return level * (1 - level)
 
 
 def tents(positions: np.ndarray, count: int) -> np.ndarray:
@@ -92,9 +88,9 @@ def places_of(length: int, places: int = PLACES) -> np.ndarray:
     return ((np.arange(length) + 0.5) * places / length - 0.5).clip(0, places - 1).astype(np.float32)
 
 
-def _rising(level: np.ndarray, guide: np.ndarray, white: float) -> np.ndarray:
+def _rising(level: np.ndarray, guide: np.ndarray) -> np.ndarray:
     """The curves (..., knots), mended wherever they are flatter than `_LEAST_SLOPE` or fall."""
-    above = (level - _LEAST_SLOPE * guide).clip(0, white - _LEAST_SLOPE)
+    above = (level - _LEAST_SLOPE * guide).clip(0, 1 - _LEAST_SLOPE)
     raised = np.maximum.accumulate(above, axis=-1)
     lowered = np.minimum.accumulate(above[..., ::-1], axis=-1)[..., ::-1]
     return (raised + lowered) / 2 + _LEAST_SLOPE * guide
