@@ -8,10 +8,10 @@ from torch.nn import functional
 
 from photofix.networks.csec.maps import luma
 from photofix.networks.csec.shipped import WHITE_DROP
+from photofix.training.draws import sometimes, uniform
 from photofix.training.exposure import spoil
 from photofix.training.exposure.pool import Pool
 from photofix.training.exposure.scenes import Kind
-from photofix.training.exposure.spoil import chance, uniform
 
 Fault = Callable[[Tensor], tuple[Tensor, Tensor]]  # good photos to (input, target)
 
@@ -64,7 +64,7 @@ def mixed_batch(pool: Pool, size: int, side: int) -> tuple[Tensor, Tensor]:
     photo, target = spoil.random_view(torch.cat(pool.take(items), dim=1), side, smallest=0.55).chunk(2, dim=1)
     kinds = pool.kinds[items].view(-1, 1, 1, 1)
     is_pair = kinds == Kind.PAIR
-    is_real = is_pair | ((kinds == Kind.BRACKET) & ~chance(photo, FUSED_AS_GOOD))
+    is_real = is_pair | ((kinds == Kind.BRACKET) & ~sometimes(photo, FUSED_AS_GOOD))
 
     photo, varied = _recoloured(photo, target)
     pieces = [fault(rows) for fault, rows in zip(FAULT_ODDS, varied.split(counts), strict=True) if len(rows)]
@@ -83,8 +83,8 @@ def mixed_batch(pool: Pool, size: int, side: int) -> tuple[Tensor, Tensor]:
 
 def _recoloured(photo: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
     """The same cast and saturation on both, since neither is a fault of exposure; a few turn monochrome."""
-    cast = (uniform(photo, -1, 1, 3) * torch.where(chance(photo, 0.2), 0.22, 0.04)).exp()
-    saturation = uniform(photo, 0.85, 1.15) * ~chance(photo, 0.03)
+    cast = (uniform(photo, -1, 1, 3) * torch.where(sometimes(photo, 0.2), 0.22, 0.04)).exp()
+    saturation = uniform(photo, 0.85, 1.15) * ~sometimes(photo, 0.03)
     first, second = (spoil.saturated(each * cast / (1 + each * (cast - 1)), saturation) for each in (photo, target))
     return first, second
 

@@ -11,15 +11,7 @@ from torch.nn import functional
 
 from photofix.networks.csec.maps import luma
 from photofix.networks.csec.unet import resized
-
-
-def uniform(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
-    """One value for each picture of `like`, (N, channels, 1, 1)."""
-    return torch.empty(len(like), channels, 1, 1, device=like.device).uniform_(low, high)
-
-
-def chance(like: Tensor, probability: float) -> Tensor:
-    return uniform(like, 0, 1) < probability
+from photofix.training.draws import sometimes, uniform
 
 
 def saturated(srgb: Tensor, factor: Tensor) -> Tensor:
@@ -50,7 +42,7 @@ def misexposed(srgb: Tensor) -> tuple[Tensor, Tensor]:
 
     The target stops short of the original: meters go wrong on scenes that really are darker or brighter than most.
     """
-    under = chance(srgb, 0.55)
+    under = sometimes(srgb, 0.55)
     photo = exposed(srgb, torch.where(under, -0.6 - 4.4 * uniform(srgb, 0, 1) ** 1.8, uniform(srgb, 0.8, 2.6)))
     return photo, torch.lerp(photo, srgb, torch.where(under, 0.88, 0.7))
 
@@ -150,7 +142,7 @@ def backlit(srgb: Tensor) -> tuple[Tensor, Tensor]:
     round_subject = across**2 + down**2 - 1 + 0.35 * _noise_field(srgb, 7)
     sideways = uniform(srgb, 0.2, 0.7) - (x - uniform(srgb, -0.9, 0.9)).abs()
     window = torch.minimum(sideways, uniform(srgb, 0.3, 0.9) - (y - uniform(srgb, -0.8, 0)).abs())
-    lit = (len(x) * torch.where(chance(srgb, 0.5), round_subject / 2, window)).sigmoid()
+    lit = (len(x) * torch.where(sometimes(srgb, 0.5), round_subject / 2, window)).sigmoid()
     behind = exposed(srgb.roll(1, 0), uniform(srgb, 0, 1.5))
     glare = uniform(srgb, 0, 1) ** 3 * 0.04
     subject = exposed(srgb, uniform(srgb, -4, -1.3)) * (1 - glare) + glare
@@ -168,7 +160,7 @@ def random_view(pictures: Tensor, side: int, smallest: float) -> Tensor:
     """A crop of (N, C, H, W), at least `smallest` of the width and of the height, perhaps mirrored, as a square."""
     scale = uniform(pictures, math.log(smallest), 0.15, 2).clamp(max=0).exp().flatten(1)
     shift = uniform(pictures, -1, 1, 2).flatten(1) * (1 - scale)
-    scale[:, 0] *= torch.where(chance(pictures, 0.5), -1, 1).flatten()
+    scale[:, 0] *= torch.where(sometimes(pictures, 0.5), -1, 1).flatten()
     transform = torch.cat([scale.diag_embed(), shift[:, :, None]], dim=2)
     grid = functional.affine_grid(transform, [len(pictures), 1, side, side], align_corners=False)
     return functional.grid_sample(pictures, grid, padding_mode="border", align_corners=False)

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from photofix.training.draws import normal, sometimes, uniform
+
 
 class Lottery:
     """Draws indices in proportion to `weights`."""
@@ -16,19 +18,6 @@ class Lottery:
 
     def draw(self, count: int) -> Tensor:
         return torch.searchsorted(self.edges, torch.rand(count, device=self.edges.device))
-
-
-def uniform(like: Tensor, low: float, high: float, columns: int = 1) -> Tensor:
-    """(N, columns, 1, 1), for a batch `like` of N."""
-    return torch.empty(len(like), columns, 1, 1, device=like.device).uniform_(low, high)
-
-
-def normal(like: Tensor, deviation: float, columns: int = 1) -> Tensor:
-    return torch.empty(len(like), columns, 1, 1, device=like.device).normal_(0, deviation)
-
-
-def sometimes(like: Tensor, chance: float) -> Tensor:
-    return uniform(like, 0, 1) < chance
 
 
 def mix(matrices: Tensor, pictures: Tensor) -> Tensor:

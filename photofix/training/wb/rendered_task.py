@@ -6,8 +6,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from photofix.networks.fc4 import Estimator
+from photofix.training.draws import normal, sometimes, uniform
 from photofix.training.wb import augment
-from photofix.training.wb.augment import normal, sometimes, uniform
 from photofix.training.wb.good_photos import GoodPhoto
 from photofix.training.wb.losses import angular_error, cascade_error, confidence_loss
 from photofix.training.wb.raw_task import EstimatorTask, as_mean_camera

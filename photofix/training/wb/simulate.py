@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from photofix.colour.camera import MEAN_CAMERA_TO_SRGB, SRGB_TO_MEAN_CAMERA
 from photofix.colour.casts import MID_GREY
-from photofix.training.wb.augment import colour_of, mix, normal, sometimes, uniform, white_keeping_noise
+from photofix.training.draws import normal, sometimes, uniform
+from photofix.training.wb.augment import colour_of, mix, white_keeping_noise
 
 
 class Primaries(nn.Module):
