@@ -27,12 +27,14 @@ _TINY = 1e-9
 
 def chroma(linear: Tensor) -> Tensor:
     """Positive RGB on axis 1, to amber and green on that axis."""
-    return _mixed([[1, 0, -1], [-0.5, 1, -0.5]], linear.log())
+    red, green, blue = linear.log().split(1, dim=1)
+    return torch.cat([red - blue, green - (red + blue) / 2], 1)
 
 
 def colour(amber_and_green: Tensor) -> Tensor:
     """The inverse of `chroma`, with green at 1."""
-    return _mixed([[0.5, -1], [0, 0], [-0.5, -1]], amber_and_green).exp()
+    amber, green = amber_and_green.split(1, dim=1)
+    return torch.cat([amber / 2 - green, torch.zeros_like(green), -amber / 2 - green], 1).exp()
 
 
 def histograms(linear: Tensor) -> Tensor:
@@ -62,16 +64,10 @@ def histograms(linear: Tensor) -> Tensor:
     colours = torch.stack([pixels + _BLACK, edges, glints + _BLACK / 2], 2)
     amber, green = chroma(colours).flatten(3).unbind(1)
     bins = (AMBER.bin_of(amber) * GREEN.bins + GREEN.bin_of(green)).long()
-    bins = bins[:, [0] * len(by_pixel) + [1] * len(by_edge) + [2]]
+    of_pixels, of_edges, of_glints = bins.split(1, dim=1)
+    bins = torch.cat([of_pixels] * len(by_pixel) + [of_edges] * len(by_edge) + [of_glints], 1)
     counts = weights.new_zeros(*weights.shape[:2], AMBER.bins * GREEN.bins).scatter_add(2, bins, weights)
     return (counts / counts.sum(2, keepdim=True).clamp_min(_TINY)).unflatten(2, (AMBER.bins, GREEN.bins))
-
-
-def _mixed(matrix: list[list[float]], values: Tensor) -> Tensor:
-    """`matrix` applied along axis 1, at full precision."""
-    with torch.autocast(values.device.type, enabled=False):
-        mixed = values.new_tensor(matrix) @ values.reshape(*values.shape[:2], -1)
-    return mixed.view(values.shape[0], -1, *values.shape[2:])
 
 
 def _grey(picture: Tensor) -> Tensor:

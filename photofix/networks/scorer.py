@@ -86,7 +86,8 @@ class Scorer(nn.Module):
         """
         own = chroma(estimate)[..., None]
         lights = torch.cat([self.lights.T.expand(own.shape[0], -1, -1), own], 2)
-        distance = ((lights - own) / own.new_tensor(_SPREAD)[:, None]).square().sum(1)
+        amber, green = (lights - own).unbind(1)
+        distance = (amber / _SPREAD[0]).square() + (green / _SPREAD[1]).square()
         sharpened = (_TRUST * log_chances).log_softmax(1)
         joint = functional.pad(sharpened, (0, 1), value=math.log(_UNUSUAL)) - 3 * (1 + distance / 4).log()
         illuminant = functional.normalize(colour((lights * joint.softmax(1)[:, None]).sum(2)), dim=1)

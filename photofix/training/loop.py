@@ -10,39 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from photofix.errors import PhotofixError, UsageError
 from photofix.training.checkpoint import RunState
+from photofix.training.step import Step
+from photofix.training.task import Task
 
 CHECKPOINT_SECONDS = 60
 WARM_UP = 0.03  # share of the run
-AVERAGE_DECAY = 0.998
-
-
-class Task(nn.Module):
-    """What is learned. Parameters and buffers are checkpointed, so keep data in plain attributes."""
-
-    network: nn.Module
-    recipe: str  # the data and settings in words: a checkpoint resumes only the same recipe
-
-    def forward(self, step: int) -> Tensor:
-        """Draw a batch with torch's global generator, which is seeded for each step and process, and give its loss.
-
-        On a GPU this runs under bfloat16 autocast.
-        """
-        raise NotImplementedError
-
-    def validate(self, network: nn.Module) -> dict[str, float]:
-        """Scores of `network`, which is in evaluation mode, on held-out data."""
-        raise NotImplementedError
-
-    def parameter_groups(self) -> list[tuple[list[nn.Parameter], float]]:
-        """Parameters, each group with its multiple of the learning rate."""
-        return [([parameter for parameter in self.parameters() if parameter.requires_grad], 1.0)]
 
 
 @dataclass(frozen=True)
@@ -59,6 +37,9 @@ class Schedule:
     def share_done(self, step: int, seconds: float) -> float:
         by_time = 0.0 if self.minutes is None else seconds / max(60 * self.minutes, 1e-9)
         return min(1.0, max(step / self.steps, by_time)) if self.steps else 1.0
+
+    def rate(self, done: float) -> float:
+        return self.learning_rate * min(1, done / WARM_UP + 0.05) * (1 + math.cos(math.pi * done)) / 2
 
 
 @dataclass(frozen=True)
@@ -93,7 +74,7 @@ def train(
     average = copy.deepcopy(task.network).eval().requires_grad_(False)
     groups = [{"params": parameters, "scale": scale} for parameters, scale in task.parameter_groups()]
     on_gpu = device.type == "cuda"
-    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=on_gpu)
+    optimiser = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=on_gpu, capturable=on_gpu)
     state = RunState(nn.ModuleDict({"task": task, "average": average}), optimiser, f"{task.recipe}; {schedule.seed}")
     if checkpoint.exists():
         state.restore(checkpoint)
@@ -103,20 +84,10 @@ def train(
         started, saved, reported = time.monotonic() - state.seconds, state.seconds, state.seconds
         done = schedule.share_done(state.step, state.seconds)
         losses: list[Tensor] = []
+        step = Step(task, model, average, optimiser, device)
         while done < 1:
-            _seed(schedule.seed, state.step)
-            rate = schedule.learning_rate * min(1, done / WARM_UP + 0.05) * (1 + math.cos(math.pi * done)) / 2
-            for group in optimiser.param_groups:
-                group["lr"] = rate * group["scale"]
-            with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
-                loss = model(state.step)
-            optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(task.parameters(), 1.0)
-            optimiser.step()
-            losses.append(loss.detach())
+            losses.append(step(state.step, schedule.rate(done), (schedule.seed, process_rank())))
             state.step += 1
-            _update_average(average, task.network, min(AVERAGE_DECAY, state.step / (state.step + 9)))
 
             state.seconds = _leaders_value(time.monotonic() - started, device)
             before, done = done, schedule.share_done(state.step, state.seconds)
@@ -133,18 +104,6 @@ def train(
                         scores = task.validate(average) if validating else {}
                     report(Progress(state.step, state.seconds, done, mean_loss, scores))
     return average
-
-
-def _seed(seed: int, step: int) -> None:
-    """A step's randomness depends on nothing before it, so a resumed run repeats an unbroken one."""
-    torch.manual_seed(int(np.random.SeedSequence([seed, step, process_rank()]).generate_state(1)[0]))
-
-
-@torch.no_grad()
-def _update_average(average: nn.Module, network: nn.Module, decay: float) -> None:
-    pairs = zip((*average.parameters(), *average.buffers()), (*network.parameters(), *network.buffers()), strict=True)
-    old, new = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
-    torch._foreach_lerp_(old, new, 1 - decay)
 
 
 def _leaders_value(value: float, device: torch.device) -> float:

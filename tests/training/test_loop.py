@@ -6,7 +6,8 @@ import safetensors.torch
 import torch
 
 from photofix.errors import PhotofixError
-from photofix.training.loop import Schedule, Task, train
+from photofix.training.loop import Schedule, train
+from photofix.training.task import Task
 
 CPU = torch.device("cpu")
 

@@ -22,7 +22,7 @@ from photofix.training.exposure.metrics import psnr
 from photofix.training.exposure.pool import Pool, Shards
 from photofix.training.exposure.presets import Recipe, Wiring
 from photofix.training.exposure.scenes import Kind, Scene, Split
-from photofix.training.loop import Task
+from photofix.training.task import Task
 
 HELD_OUT_SHARE = 0.03
 VALIDATION_SCENES = 200

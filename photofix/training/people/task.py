@@ -15,8 +15,8 @@ from photofix.training.exposure.lessons import MixedLessons
 from photofix.training.exposure.pictures import as_srgb, read_rendered
 from photofix.training.exposure.pool import SIDE, Pool
 from photofix.training.exposure.scenes import Scene
-from photofix.training.loop import Task
 from photofix.training.people.teacher import label_people
+from photofix.training.task import Task
 
 PEOPLED_WEIGHT = 3.0  # how much more often a photo full of people is drawn
 

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from photofix.networks.histograms import colour
 from photofix.training.draws import normal, sometimes, uniform
 
 
@@ -30,7 +31,7 @@ def white_keeping_noise(like: Tensor, deviation: float) -> Tensor:
 
 def colour_of(amber: Tensor, green: Tensor) -> Tensor:
     """(N, 3, 1, 1) gains with green at 1, from log(R / B) and log(G / sqrt(RB))."""
-    return torch.cat([amber / 2 - green, torch.zeros_like(green), -amber / 2 - green], 1).exp()
+    return colour(torch.cat([amber, green], 1))
 
 
 def add_noise(linear: Tensor, most: float) -> Tensor:

@@ -90,4 +90,4 @@ class BRE(nn.Module):
 
     def _adapt_step(self, harm: Tensor) -> None:
         """Longer while the network shrugs the curves off, shorter when they overwhelm it."""
-        self.step = (self.step * (WANTED_HARM / harm) ** 0.02).clamp(*STEP_RANGE)
+        self.step.mul_((WANTED_HARM / harm) ** 0.02).clamp_(*STEP_RANGE)

@@ -31,7 +31,7 @@ def confidence_loss(readings: list[Reading], truth: Tensor) -> Tensor:
 
 def scorer_loss(log_chances: Tensor, lights: Tensor, truth: Tensor) -> Tensor:
     """Cross-entropy of (N, L) chances of (L, 2) `lights`, which keeps them honest, and the error of their mean."""
-    steps = (lights - chroma(truth.clamp_min(1e-6))[:, None]) / lights.new_tensor([AMBER.step, GREEN.step])
-    wanted = (-(steps / _LABEL_BLUR).square().sum(2) / 2).softmax(1)
+    amber, green = (lights - chroma(truth.clamp_min(1e-6))[:, None]).unbind(2)
+    wanted = (-((amber / AMBER.step).square() + (green / GREEN.step).square()) / (2 * _LABEL_BLUR**2)).softmax(1)
     mean = (log_chances.exp()[..., None] * lights).sum(1)
     return (angular_error(colour(mean), truth) / 2 - (wanted * log_chances).sum(1)).mean()

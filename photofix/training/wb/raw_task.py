@@ -11,7 +11,7 @@ from photofix.colour.camera import angle_between
 from photofix.networks.fc4 import Estimator
 from photofix.networks.histograms import chroma
 from photofix.training.draws import normal, random_view, seen
-from photofix.training.loop import Task
+from photofix.training.task import Task
 from photofix.training.wb import augment
 from photofix.training.wb.bre import BRE, BREConfig
 from photofix.training.wb.losses import cascade_error, confidence_loss, scorer_loss
@@ -28,6 +28,7 @@ VALIDATED = 100  # pictures of each set, at most; `eval wb` scores them all
 
 class EstimatorTask(Task):
     network: Estimator
+    repeats_itself = True
     frozen_norms = False
     same_cameras = False
 

@@ -1,5 +1,6 @@
 """Learning whether a finished photo has a cast, and which."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -111,15 +112,17 @@ class RenderedTask(EstimatorTask):
     def _from_photos(self, count: int) -> Batch:
         chosen = self.photo_lottery.draw(count)
         srgb = seen(self.photos.index_select(0, chosen) / 255, random_view(chosen, SIDE, 0.5))
-        outdoors, moody, luck = self.outdoors[chosen], self.moody[chosen], uniform(srgb, 0, 1).flatten()
-        autumn, dusk, candle = (
-            outdoors & (luck < AUTUMN),
-            outdoors & (luck > 1 - DUSK),
-            ~outdoors & (luck < CANDLELIGHT),
-        )
-        for look, some in ((looks.in_autumn, autumn), (looks.at_dusk, dusk), (looks.by_candlelight, candle)):
-            srgb[some] = look(srgb[some])
-        srgb, moody = looks.restyled(srgb), moody | dusk | candle
+        outdoors, moody = self.outdoors[chosen], self.moody[chosen]
+        # Each look has its own part of the batch, so that no shape depends on chance.
+        autumn, dusk, candle = (math.ceil(count * share) for share in (AUTUMN, DUSK, CANDLELIGHT))
+        for look, part, suits, is_mood in (
+            (looks.in_autumn, slice(autumn), outdoors, False),
+            (looks.at_dusk, slice(-dusk, None), outdoors, True),
+            (looks.by_candlelight, slice(candle), ~outdoors, True),
+        ):
+            srgb[part] = torch.where(suits[part].view(-1, 1, 1, 1), look(srgb[part]), srgb[part])
+            moody[part] |= suits[part] & is_mood
+        srgb = looks.restyled(srgb)
 
         gains = torch.where(sometimes(srgb, UNSPOILED), 1, wrong_gains(srgb))
         sunny = outdoors & (gains[:, 0] > gains[:, 2]).flatten() & sometimes(srgb, 0.6).flatten()
