@@ -42,6 +42,11 @@ def rendering_device(runtime: Runtime) -> Device:
     return runtime.device if on_gpu else Device.CPU
 
 
+def encodes_jpeg(runtime: Runtime) -> bool:
+    """Whether the device that renders can encode JPEG too: CUDA can, with the `cuda` extra."""
+    return rendering_device(runtime) == Device.CUDA and bool(find_spec("nvidia") and find_spec("nvidia.nvimgcodec"))
+
+
 def installed_version(distribution: str) -> str | None:
     from importlib import metadata  # slow to import, and the CPU never needs it
 
@@ -54,6 +59,6 @@ def installed_version(distribution: str) -> str | None:
 def torch_reaches(device: Device) -> bool:
     if find_spec("torch") is None:
         return False
-    from photofix.backends.torch_backend import is_available
+    from photofix.backends.torch_device import is_available
 
     return is_available(device)

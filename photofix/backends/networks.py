@@ -90,6 +90,6 @@ class Networks:
             return f"{self.runtime.thread_count} cores"
         if self.runtime.backend == Backend.ONNX:
             return f"ONNX Runtime's CUDA provider; rendering on {rendering_device(self.runtime)}"
-        from photofix.backends.torch_backend import device_name
+        from photofix.backends.torch_device import device_name
 
         return device_name(self.runtime.device)

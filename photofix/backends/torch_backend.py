@@ -1,13 +1,16 @@
-"""torch, on the CPU, CUDA or MPS."""
+"""The networks in torch, on the CPU, CUDA or MPS."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from photofix.errors import PhotofixError
+from photofix.backends.torch_device import require, send
+from photofix.networks.replay import Replayed
 from photofix.settings import Device
 
 # Every network runs on this one thread. Many threads that make their first CUDA calls at once stall each other.
@@ -20,24 +23,23 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
 
     network = load_network(path).to(device.value).eval()
 
+    def forward(*inputs: Tensor) -> tuple[Tensor, ...]:
+        outputs = network(*inputs)
+        return outputs if isinstance(outputs, tuple) else (outputs,)
+
+    @cache
+    def recording(*shapes: torch.Size) -> tuple[list[Tensor], Replayed[tuple[Tensor, ...]]]:
+        slots = [torch.empty(shape, device=device.value) for shape in shapes]
+        return slots, Replayed(lambda: forward(*slots))
+
     @torch.inference_mode()
-    def run(*inputs: np.ndarray) -> tuple[np.ndarray, ...]:
-        outputs = network(*(torch.tensor(array, device=device.value) for array in inputs))
-        return tuple(output.cpu().numpy() for output in (outputs if isinstance(outputs, tuple) else (outputs,)))
+    def start(*arrays: np.ndarray) -> tuple[Tensor, ...]:
+        inputs = [send(array, device) for array in arrays]
+        if device != Device.CUDA:
+            return forward(*inputs)
+        slots, replay = recording(*(each.shape for each in inputs))
+        for slot, each in zip(slots, inputs, strict=True):
+            slot.copy_(each)
+        return tuple(output.clone() for output in replay())
 
-    return lambda *inputs: _RUNNER.submit(run, *inputs).result()
-
-
-def require(device: Device) -> None:
-    if not is_available(device):
-        raise PhotofixError(
-            f"torch finds no {device} device", "check the driver and torch's build, or use --device cpu"
-        )
-
-
-def is_available(device: Device) -> bool:
-    return torch.get_device_module(device.value).is_available()
-
-
-def device_name(device: Device) -> str:
-    return torch.cuda.get_device_name() if device == Device.CUDA else "Apple GPU"
+    return lambda *arrays: tuple(output.cpu().numpy() for output in _RUNNER.submit(start, *arrays).result())

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from torch import Tensor
 from torch.nn import functional
 
-from photofix.backends.torch_backend import require
+from photofix.backends.torch_device import require, send
 from photofix.errors import PhotofixError
 from photofix.files.depth import white_level
 from photofix.settings import Device
@@ -23,7 +23,7 @@ class TorchKernels:
 
     def __init__(self, device: Device) -> None:
         require(device)
-        self.device = torch.device(device.value)
+        self.device = device
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -33,10 +33,9 @@ class TorchKernels:
             raise PhotofixError("the GPU ran out of memory", "give a smaller --tile, or fewer --jobs") from error
 
     def upload(self, array: np.ndarray) -> Tensor:
-        array = np.require(array, requirements=["C", "W"])
         if array.dtype == np.uint16:  # which few of torch's operations take
-            return (torch.from_numpy(array.view(np.int16)).to(self.device).int() & 0xFFFF).float()
-        return torch.from_numpy(array).to(self.device).float()
+            return (send(array.view(np.int16), self.device).int() & 0xFFFF).float()
+        return send(array, self.device).float()
 
     def download(self, tile: Tensor, dtype: DTypeLike) -> np.ndarray:
         if dtype == np.uint16:

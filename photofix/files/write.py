@@ -8,7 +8,7 @@ import cv2
 
 from photofix.errors import PhotofixError
 from photofix.files.atomic import atomic_write, check_target
-from photofix.files.codecs.common import Planes
+from photofix.files.codecs.common import Strips
 from photofix.files.formats import Format, check_writable
 from photofix.files.photo import Photo
 from photofix.files.prepare import prepare
@@ -24,11 +24,11 @@ def write_photo(
     quality: int | None = None,
     strip_metadata: bool = False,
     overwrite: bool = False,
-    planes: Planes | None = None,
+    strips: Strips | None = None,
 ) -> tuple[str, ...]:
     """Write atomically, and return notes on what the format could not hold. The same photo gives the same bytes.
 
-    `planes`, which only JPEG takes, stand in for the pixels of an opaque 8-bit `photo`.
+    `strips`, which only JPEG takes, stand in for the pixels of an opaque 8-bit `photo`.
     """
     check_writable(format, path)
     check_target(path, source=photo.source.path if photo.source else None, overwrite=overwrite)
@@ -39,7 +39,7 @@ def write_photo(
     codec = import_module(f"photofix.files.codecs.{format.name.lower()}")
     with atomic_write(path, overwrite=overwrite) as file:
         try:
-            codec.write(replace(picture, planes=planes), file)
+            codec.write(replace(picture, strips=strips), file)
         except (ValueError, RuntimeError, cv2.error) as error:
             cause = f"cannot encode the picture as {format.name} ({' '.join(str(error).split())})"
             raise PhotofixError(cause, "choose another format", path) from error

@@ -8,7 +8,7 @@ import numpy as np
 
 from photofix.files import write_photo
 from photofix.files.formats import Format
-from photofix.pipeline import planes
+from photofix.pipeline import device_jpeg, planes
 from photofix.pipeline.balance import Balance
 from photofix.pipeline.change import change_of
 from photofix.pipeline.correction import Correction
@@ -45,9 +45,9 @@ def finish(
         strip_metadata=output.strip_metadata,
         overwrite=output.overwrite,
     )
-    if planes.suits(photo, correction, format, runtime):
-        with planes.rendering(photo, correction, runtime, proxy) as rendered:
-            notes = write(photo, planes=rendered)
+    if short_cut := next((way for way in (planes, device_jpeg) if way.suits(photo, correction, format, runtime)), None):
+        with short_cut.rendering(photo, correction, runtime, proxy) as (result, strips):
+            notes = write(result, strips=strips)
     else:
         dtype = np.uint8 if photo.sensor is not None and not format.is_deep else None
         notes = write(render(photo, correction, runtime, dtype=dtype, in_place=True, proxy=proxy))

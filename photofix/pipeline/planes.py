@@ -11,11 +11,12 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
+import simplejpeg
 
 from photofix.backends.devices import rendering_device
 from photofix.backends.opencv_kernels import OpenCVKernels, between_rows
 from photofix.colour.curves import srgb_to_linear
-from photofix.files.codecs.common import Planes
+from photofix.files.codecs.common import Strips
 from photofix.files.formats import Format
 from photofix.files.photo import Photo
 from photofix.pipeline.correction import Correction
@@ -43,7 +44,9 @@ def suits(photo: Photo, correction: Correction, format: Format, runtime: Runtime
 
 
 @contextmanager
-def rendering(photo: Photo, correction: Correction, runtime: Runtime, proxy: Proxy | None = None) -> Iterator[Planes]:
+def rendering(
+    photo: Photo, correction: Correction, runtime: Runtime, proxy: Proxy | None = None
+) -> Iterator[tuple[Photo, Strips]]:
     """For `write_photo`, which has each strip rendered as it comes to it. `photo` is left as it is."""
     assert photo.source and correction.tone
     height, width = photo.pixels.shape[:2]
@@ -55,6 +58,7 @@ def rendering(photo: Photo, correction: Correction, runtime: Runtime, proxy: Pro
     curves = _grey_curves(development, correction.tone)
 
     def strip(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The uint8 Y, Cb and Cr. An odd last row or column comes twice, to make whole blocks of colour."""
         pixels = photo.pixels[rows]
         if len(pixels) % down or width % across:
             pixels = cv2.copyMakeBorder(pixels, 0, len(pixels) % down, 0, width % across, cv2.BORDER_REPLICATE)
@@ -76,8 +80,11 @@ def rendering(photo: Photo, correction: Correction, runtime: Runtime, proxy: Pro
             return luma, blue.repeat(down, axis=0), red.repeat(down, axis=0)
         return luma, blue, red
 
+    def encode(rows: slice, quality: int, chroma: str) -> bytes:
+        return simplejpeg.encode_jpeg_yuv_planes(*strip(rows), quality, fastdct=False)
+
     with kernels.working():
-        yield Planes(strip, kernels.threads)
+        yield photo, Strips(encode, kernels.threads)
 
 
 def _grey_curves(development: Development, tone: ToneGrid) -> np.ndarray:

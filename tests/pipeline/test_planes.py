@@ -26,8 +26,8 @@ def saved(path, subsampling="4:2:0", orientation=1):
 
 
 def by_planes(photo, correction, path, threads=None):
-    with planes.rendering(photo, correction, Runtime(threads=threads)) as rendered:
-        write_photo(photo, path, format=Format.JPEG, planes=rendered)
+    with planes.rendering(photo, correction, Runtime(threads=threads)) as (_, strips):
+        write_photo(photo, path, format=Format.JPEG, strips=strips)
     return path.read_bytes()
 
 
@@ -55,8 +55,8 @@ def test_lines_one_pixel_wide_are_toned_one_by_one():
     source = Source(Path(), Format.JPEG, (1024, 1024), colour_block=(2, 2))
     stripes = Photo(np.tile(np.uint8([0, 255, 20, 200])[:, None], (1024, 256, 3)), source=source)
     correction, rows = lifting(Photo(DARK)), slice(512, 576)
-    with planes.rendering(stripes, correction, Runtime()) as rendered:
-        luma = rendered.strip(rows)[0]
+    with planes.rendering(stripes, correction, Runtime()) as (_, strips):
+        luma = simplejpeg.decode_jpeg(strips.encode(rows, 100, "420"), "GRAY")[..., 0]
     assert np.abs(render(stripes, correction).pixels[rows].mean(axis=2) - luma).max() <= 2
 
 

@@ -77,12 +77,13 @@ class Stored:
     notes: tuple[str, ...] = ()
 
 
-class Planes(NamedTuple):
-    """A picture that is made only as JPEG's encoder asks for it, so that it is never whole in memory, nor ever RGB."""
+class Strips(NamedTuple):
+    """A picture that is made only as JPEG's writer asks for it, so that it is never whole in memory."""
 
-    # The uint8 Y, Cb and Cr of some rows. An odd last row or column comes twice, to make whole blocks of colour.
-    strip: Callable[[slice], tuple[np.ndarray, np.ndarray, np.ndarray]]
+    # Of rows, quality and chroma (such as "420"): those rows as a baseline JPEG with the standard Huffman tables.
+    encode: Callable[[slice, int, str], bytes]
     threads: int  # how many strips to ask for at once
+    pixels: int = 400_000  # in each, at most; these are made in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,7 @@ class Prepared:
     quality: int | None  # 1 to 100, if the user chose one
     original: Compression
     premultiplied: bool = False
-    planes: Planes | None = None  # to be written in place of `samples`, whose shape they have
+    strips: Strips | None = None  # to be written in place of `samples`, whose shape they have
 
     @property
     def has_alpha(self) -> bool:

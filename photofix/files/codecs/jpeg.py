@@ -10,8 +10,9 @@ from typing import BinaryIO
 import numpy as np
 import simplejpeg
 
+from photofix.cores import available_cores
 from photofix.errors import CUT_SHORT
-from photofix.files.codecs.common import GAIN_MAP_NOTE, VIDEO_NOTE, Model, Prepared, Request, Stored
+from photofix.files.codecs.common import GAIN_MAP_NOTE, VIDEO_NOTE, Model, Prepared, Request, Stored, Strips
 from photofix.files.codecs.jpeg_markers import END, SCAN, START, Frame, segment
 from photofix.files.codecs.jpeg_segments import MULTI_PICTURE, QUANTISATION, RESTART_INTERVAL, Header, metadata_segments
 from photofix.files.depth import from_bits
@@ -27,7 +28,7 @@ _MODELS = {1: (Model.GREY, "GRAY"), 3: (Model.RGB, "RGB"), 4: (Model.CMYK, "CMYK
 _MOST_PADDING = 4096  # bytes that cameras leave after the pixels; more is the trace of damage
 _GAIN_MAP_SIGNS = (b"ns.adobe.com/hdr-gain-map/", b"aux:hdrgainmap", b"urn:iso:std:iso:ts:21496")
 _PICTURE_LIST, _MULTI_FRAME_CLASS = 0xB002, 2  # CIPA DC-007
-_STRIP_PIXELS = 400_000  # so that `Planes` are made in the cache
+_MOST_BLOCKS = 65535  # between restart markers
 
 
 def read(file: BinaryIO, request: Request) -> Stored:
@@ -165,18 +166,20 @@ def write(picture: Prepared, file: BinaryIO) -> None:
     quality = picture.quality or max(original.jpeg_quality or DEFAULT_QUALITY, LEAST_QUALITY)
     colourspace, chroma = ("GRAY", "Gray") if channels == 1 else ("RGB", original.chroma)
     block_height, block_width = {"420": (16, 16), "422": (8, 16)}.get(chroma, (8, 8))
-    blocks_down = max(rows_for(width, _STRIP_PIXELS) // block_height, 1)
-    blocks_in_strip = blocks_down * -(-width // block_width)
-    planes = picture.planes
 
-    def encode(rows: slice) -> bytes:
-        if planes:
-            return simplejpeg.encode_jpeg_yuv_planes(*planes.strip(rows), quality, fastdct=False)
+    def encode(rows: slice, quality: int, chroma: str) -> bytes:
         return simplejpeg.encode_jpeg(picture.samples[rows], quality, colourspace, chroma, fastdct=False)
 
+    strips = picture.strips or Strips(encode, available_cores())
+    blocks_across = -(-width // block_width)
+    blocks_down = min(max(rows_for(width, strips.pixels) // block_height, 1), _MOST_BLOCKS // blocks_across)
+    blocks_in_strip = blocks_down * blocks_across
+
     file.writelines([START, *metadata_segments(picture.metadata, picture.icc)])
-    strips = map_strips(encode, height, blocks_down * block_height, planes.threads if planes else None)
-    for index, strip in enumerate(strips):
+    encoded = map_strips(
+        lambda rows: strips.encode(rows, quality, chroma), height, blocks_down * block_height, strips.threads
+    )
+    for index, strip in enumerate(encoded):
         if index == 0:
             header = Header.read(io.BytesIO(strip))  # the others differ from it in their height alone
             file.writelines(_tables_for_whole(header, height, width, blocks_in_strip))
