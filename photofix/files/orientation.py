@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from photofix.files.strips import fill_strips
+from photofix.files.strips import map_strips
 
 _FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # OpenCV's codes: 1 left-right, 0 top-bottom, -1 both
 _LARGEST_COPY = 150_000_000  # bytes; above, memory matters more than the second pass that saving it takes
+_STRIP_ROWS = 128  # with fewer, the transposing reads too little of each stored row at a time
 
 
 def swaps_sides(orientation: int) -> bool:
@@ -16,16 +17,28 @@ def swaps_sides(orientation: int) -> bool:
 def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     """(H, W) or (H, W, C), contiguous. The result may take over the array's memory."""
     if swaps_sides(orientation):
-        height, width, *channels = pixels.shape
-        bands = next((count for count in (8, 7, 6, 5, 4, 3, 2) if height % count == 0), None)
-        if bands and pixels.nbytes > _LARGEST_COPY:
-            pixels = transpose_in_place(pixels, bands)
-        else:
-            stored, pixels = pixels, np.empty((width, height, *channels), pixels.dtype)
-            fill_strips(pixels, lambda rows: cv2.transpose(stored[:, rows]).reshape(-1, height, *channels))
+        bands = next((count for count in (8, 7, 6, 5, 4, 3, 2) if len(pixels) % count == 0), None)
+        if not bands or pixels.nbytes <= _LARGEST_COPY:
+            return _turned_copy(pixels, _FLIPS.get(orientation))
+        pixels = transpose_in_place(pixels, bands)
     if orientation in _FLIPS:
         cv2.flip(pixels, _FLIPS[orientation], dst=pixels)
     return pixels
+
+
+def _turned_copy(pixels: np.ndarray, flip: int | None) -> np.ndarray:
+    """Transposed and flipped, a strip at a time on all cores."""
+    height, width, *channels = pixels.shape
+    turned = np.empty((width, height, *channels), pixels.dtype)
+
+    def turn(rows: slice) -> None:
+        columns = slice(width - rows.stop, width - rows.start) if flip in (0, -1) else rows
+        cv2.transpose(pixels[:, columns], dst=turned[rows])
+        if flip is not None:
+            cv2.flip(turned[rows], flip, dst=turned[rows])
+
+    list(map_strips(turn, width, _STRIP_ROWS))
+    return turned
 
 
 def transpose_in_place(pixels: np.ndarray, bands: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from photofix.colour.spaces import ADOBE_RGB, DISPLAY_P3, LINEAR_SRGB, PROPHOTO,
 from photofix.files import read_photo, write_photo
 from photofix.files.depth import from_bits, to_bits, to_depth, to_float
 from photofix.files.formats import Format
-from photofix.files.orientation import transpose_in_place
+from photofix.files.orientation import transpose_in_place, upright
 from photofix.files.photo import Photo
 from tests.files.makers import STORED, difference, exif_block, scene, with_pillow
 
@@ -119,6 +119,13 @@ def test_orientation_is_applied_exactly_once(orientation, suffix, tmp_path, save
     assert difference(photo.pixels, scene()) < 4
     assert photo.source.size == (48, 64)
     assert difference(read_photo(save(photo, photo.source.format)).pixels, scene()) < 5
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("shape", [(300, 37, 3), (129, 1, 1), (257, 2)])
+def test_a_picture_of_several_strips_is_turned_exactly(orientation, shape):
+    pixels = noise(shape, np.uint8)
+    assert np.array_equal(upright(STORED[orientation](pixels).copy(), orientation), pixels)
 
 
 @pytest.mark.parametrize(("shape", "bands"), [((24, 35, 3), 8), ((9, 4), 3), ((6, 1, 1), 2), ((4, 4, 3), 4)])
