@@ -72,6 +72,7 @@ class _Fit:
         self.highlight_luma = _highlight_luma(source, target, weight)
         self.guide = self._guide(source)
         self.knots = tents(np.sqrt(self.guide) * (KNOTS - 1), KNOTS)
+        self.knot_pairs = self.knots * np.stack([self.knots, np.roll(self.knots, -1, axis=0)])
         self.down, self.across = (tents(places_of(side)[::_STRIDE], PLACES) for side in frame)
         self.fields = np.zeros((4, KNOTS, PLACES, PLACES), np.float32)
         self.values = np.zeros((4, *self.guide.shape), np.float32)  # the fields, at each pixel
@@ -89,38 +90,38 @@ class _Fit:
 
         # A gain of 20 is too far for a linear step, so the first is taken on the log-odds themselves.
         lift = np.log(level / (1 - level) * (1 - guide) / guide)
-        self._step(LIFT, (lift * (self.by_lift**2).sum(axis=0))[None], self.lift_mass, 1)
+        self._step_lift(lift * self.by_lift**2, 1)
 
     def refine_brightness(self, places: int) -> None:
-        self._step(LIFT, (self.by_lift * self._error()).sum(axis=0)[None], self.lift_mass, places)
+        self._step_lift(self.by_lift * self._error(), places)
 
     def refine_colour(self, places: int) -> None:
         self._step(SATURATION, (self.by_saturation * self._error()).sum(axis=0)[None], self.saturation_mass, places)
         self._step_mix()
-        self._step(TINT, self.by_tint * np.tensordot(TINT_AXES, self._error(), 1), self.tint_mass, places)
+        self._step(TINT, self.by_tint * _times(TINT_AXES, self._error()), self.tint_mass, places)
 
     def _guide(self, picture: np.ndarray) -> np.ndarray:
         return guide_of(picture.max(axis=0), np.tensordot(LUMA, picture, 1), self.highlight_luma)
 
-    def _gain(self) -> np.ndarray:
-        return lifted_gain(self.values[LIFT][0], self.guide)
+    def _step_lift(self, pull: np.ndarray, places: int) -> None:
+        self._step(LIFT, pull.sum(axis=0)[None], self.lift_mass, places)
+        self.gain = lifted_gain(self.values[LIFT][0], self.guide)
 
     def _error(self) -> np.ndarray:
-        gain = self._gain()
-        level = gain * self.guide
-        colour = gain * (1 + self.values[SATURATION]) * (self.mixed - self.guide)
-        tint = np.tensordot(TINT_AXES.T, self.values[TINT] * tint_room(level), 1)
+        level = self.gain * self.guide
+        colour = self.gain * (1 + self.values[SATURATION]) * (self.mixed - self.guide)
+        tint = _times(TINT_AXES.T, self.values[TINT] * tint_room(level))
         return self.target - (level + colour + tint).clip(0, 1)
 
     def _step(self, field: slice, pull: np.ndarray, mass: np.ndarray, places: int) -> None:
         spread = tents(places_of(PLACES, places), places)
-        step = _solve_curves(spread @ mass @ spread.T, spread @ self._splat(pull[:, None] * self.knots) @ spread.T)
+        step = _solve_curves(spread @ mass @ spread.T, spread @ self._splat(pull, self.knots) @ spread.T)
         step = spread.T @ step @ spread
         self.fields[field] += step
-        self.values[field] += (self.down.T @ step @ self.across * self.knots).sum(axis=1)
+        self.values[field] += np.einsum("fkhw,khw->fhw", self.down.T @ step @ self.across, self.knots)
 
     def _step_mix(self) -> None:
-        chroma = (np.tensordot(TINT_AXES, self.source, 1) * self._gain() * (1 + self.values[SATURATION])).reshape(2, -1)
+        chroma = (_times(TINT_AXES, self.source) * self.gain * (1 + self.values[SATURATION])).reshape(2, -1)
         weighted = chroma * self.weight.ravel()
         # The ridge keeps a frame of one hue from deciding what happens to every other.
         normal = weighted @ chroma.T
@@ -129,14 +130,20 @@ class _Fit:
         )
         self.mix += step.T @ TINT_AXES
         self.mix -= self.mix.mean(axis=1, keepdims=True)
-        self.mixed = self.source + np.tensordot(self.mix.astype(np.float32), self.source, 1)
+        self.mixed = self.source + _times(self.mix.astype(np.float32), self.source)
 
     def _mass(self, answer: np.ndarray) -> np.ndarray:
         """(2, KNOTS, PLACES, PLACES): each place's normal matrix, as its diagonal and the diagonal beside it."""
-        return self._splat(answer * self.knots * np.stack([self.knots, np.roll(self.knots, -1, axis=0)]))
+        return self._splat(answer[None], self.knot_pairs)
 
-    def _splat(self, values: np.ndarray) -> np.ndarray:
-        return self.down @ (values * self.weight) @ self.across.T
+    def _splat(self, values: np.ndarray, knots: np.ndarray) -> np.ndarray:
+        """(fields, h, w) values summed into (fields, KNOTS, PLACES, PLACES), by each pixel's share in `knots`."""
+        return self.down @ (((values * self.weight)[:, None] * knots) @ self.across.T)
+
+
+def _times(matrix: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """Each pixel of a (channels, h, w) picture times `matrix`."""
+    return (matrix @ picture.reshape(len(picture), -1)).reshape(-1, *picture.shape[1:])
 
 
 def _solve_curves(mass: np.ndarray, pull: np.ndarray) -> np.ndarray:

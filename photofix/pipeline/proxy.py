@@ -1,18 +1,21 @@
 """Small copies of a photo: the proxy that the networks see, and previews for people."""
 
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 import cv2
 import numpy as np
 
 from photofix.files.depth import to_depth, to_float, white_level
 from photofix.files.photo import Photo
+from photofix.files.strips import map_strips
 from photofix.pipeline.balance import camera_balance
 from photofix.pipeline.correction import Correction
 from photofix.pipeline.develop import Development, convert
 
 PROXY_SIDE = 256
 _TALL_BAND = 11  # rows
+_ROWS_AT_ONCE = 16  # of the small copy
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +69,16 @@ def _shrink(pixels: np.ndarray, alpha: np.ndarray | None, shape: tuple[int, int]
     height, width = shape
     if len(pixels) < 4 * height:
         # One side at a time, since OpenCV averages areas only if neither side grows.
-        small = _resized(_resized(_as_float(pixels, alpha), len(pixels), width), height, width)
-    else:  # whole rows at a time: several times as fast, and with no float copy of the photo
-        edges = np.linspace(0, len(pixels), height + 1).round().astype(int)
-        bands = map(slice, edges[:-1], edges[1:])
-        rows = (_mean_row(pixels[band], None if alpha is None else alpha[band]) for band in bands)
-        small = np.concatenate([_resized(row[None], 1, width) for row in rows])
-    return small.clip(0, 1)
+        return _resized(_resized(_as_float(pixels, alpha), len(pixels), width), height, width).clip(0, 1)
+    # Whole rows at a time: several times as fast, and with no float copy of the photo.
+    bands = list(starmap(slice, pairwise(np.linspace(0, len(pixels), height + 1).round().astype(int))))
+
+    def shrunk(rows: slice) -> np.ndarray:
+        means = [_mean_row(pixels[band], None if alpha is None else alpha[band]) for band in bands[rows]]
+        return _resized(np.stack(means), len(means), width)
+
+    small = np.concatenate(list(map_strips(shrunk, height, _ROWS_AT_ONCE)))
+    return (small / (white_level(pixels.dtype) if alpha is None else 1)).clip(0, 1)
 
 
 def _resized(values: np.ndarray, height: int, width: int) -> np.ndarray:
@@ -80,12 +86,12 @@ def _resized(values: np.ndarray, height: int, width: int) -> np.ndarray:
 
 
 def _mean_row(pixels: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
+    """(W, C) float32. Without `alpha`, white keeps the level that it has in `pixels`."""
     if len(pixels) >= _TALL_BAND:  # a third of the rows tell the mean as well; an odd step sees through fine stripes
         pixels, alpha = pixels[1::3], None if alpha is None else alpha[1::3]
     if alpha is not None or pixels.dtype.kind == "f":
         return _as_float(pixels, alpha).mean(axis=0)
-    total = cv2.reduce(pixels.reshape(len(pixels), -1), 0, cv2.REDUCE_SUM, dtype=cv2.CV_32F)
-    return total.reshape(pixels.shape[1:]) / np.float32(len(pixels) * white_level(pixels.dtype))
+    return cv2.reduce(pixels, 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F).reshape(pixels.shape[1:])
 
 
 def _as_float(pixels: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
