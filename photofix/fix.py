@@ -65,6 +65,11 @@ def _read_and_decide(
         from photofix.backends.memory import keep_freed_memory
         from photofix.files.read import as_photo, load_codec, read_stored
 
+        def load(names: list[str]) -> None:
+            keep_freed_memory()  # each thread has its own heap
+            for name in names:
+                networks.load(name)
+
         keep_freed_memory()
         networks = Networks(runtime)
         load_codec(format)  # on the reading thread this would have to take turns with the imports below
@@ -73,7 +78,7 @@ def _read_and_decide(
         )
         if networks.runtime.backend == Backend.ONNX and (names := _networks_for(settings, format)):
             networks.import_backend()
-            pool.submit(lambda: [networks.load(name) for name in names])  # if this fails, deciding will say why
+            pool.submit(load, names)  # if this fails, deciding will say why
         from photofix.pipeline.decide import decide_on
         from photofix.pipeline.proxy import Proxy
 
