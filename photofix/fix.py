@@ -5,15 +5,15 @@ on a thread as soon as its own imports are done, which is why most of them come 
 """
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from photofix.files.atomic import check_target
-from photofix.files.canvas import canvas_for
+from photofix.files.canvas import canvas_for, canvas_size
 from photofix.files.formats import Format, check_writable, default_output_format, format_by_name
 from photofix.files.identify import identify
-from photofix.settings import Backend, Output, Runtime, Settings, WhiteBalanceMode
+from photofix.settings import Backend, Device, Output, Runtime, Settings, WhiteBalanceMode
 from photofix.weights_folder import EXPOSURE_NETWORK, RAW_NETWORK, RENDERED_NETWORK
 
 if TYPE_CHECKING:
@@ -59,8 +59,12 @@ def _read_and_decide(
 ) -> tuple["Proxy", "Correction"]:
     format = identify(source)
     with ThreadPoolExecutor(2) as pool:
-        has_time_to_spare = format is Format.JPEG and at_least is None and "numpy" not in sys.modules
-        canvas = pool.submit(canvas_for, source) if has_time_to_spare else None
+        canvas: Future[Any] | None = None
+        if format is Format.JPEG and at_least is None:
+            if runtime.device == Device.CUDA:
+                canvas = pool.submit(_pinned_canvas, source, runtime)
+            elif "numpy" not in sys.modules:  # there is time to spare
+                canvas = pool.submit(canvas_for, source)
         from photofix.backends import Networks
         from photofix.backends.memory import keep_freed_memory
         from photofix.files.read import as_photo, load_codec, read_stored
@@ -84,6 +88,16 @@ def _read_and_decide(
 
         proxy = Proxy.of(as_photo(reading.result(), source, format))
         return proxy, decide_on(proxy, settings, networks)
+
+
+def _pinned_canvas(source: Path, runtime: Runtime) -> memoryview | None:
+    from photofix.backends.devices import rendering_device
+
+    if rendering_device(runtime) != Device.CUDA or not (size := canvas_size(source)):
+        return None
+    from photofix.backends.torch_device import pinned
+
+    return pinned(size).data
 
 
 def _networks_for(settings: Settings, format: Format) -> list[str]:

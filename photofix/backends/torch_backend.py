@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from photofix.backends.torch_device import require, send
+from photofix.networks.layers import norms_folded
 from photofix.networks.replay import Replayed
 from photofix.settings import Device
 
@@ -21,7 +22,7 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
     require(device)
     from photofix.networks.store import load_network  # seconds of imports, which a missing GPU need not wait for
 
-    network = load_network(path).to(device.value).eval()
+    network = norms_folded(load_network(path)).to(device.value)
 
     def forward(*inputs: Tensor) -> tuple[Tensor, ...]:
         outputs = network(*inputs)

@@ -34,6 +34,12 @@ def send(array: np.ndarray, device: Device) -> Tensor:
     return tensor.pin_memory().cuda(non_blocking=True) if device == Device.CUDA else tensor.to(device.value)
 
 
+def pinned(size: int) -> np.ndarray:
+    """So many bytes that CUDA reads in place, where it would have other memory copied first. torch reuses them."""
+    require(Device.CUDA)
+    return torch.empty(size, dtype=torch.uint8, pin_memory=True).numpy()
+
+
 @cache
 def _sleep_while_waiting() -> None:
     """A thread that waits for CUDA otherwise spins, on a core that could be decoding the next photo."""

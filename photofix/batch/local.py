@@ -18,7 +18,7 @@ from itertools import count
 from typing import Any
 
 HANG_SECONDS = 3600.0  # far more than the largest photo takes in the slowest format
-_TUNING = {"OPENBLAS_NUM_THREADS": "1"}  # each worker has one core to itself
+_TUNING = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # each worker has one core to itself
 
 
 class WorkerDiedError(Exception):

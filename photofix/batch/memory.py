@@ -1,5 +1,6 @@
 """How much memory a photo will take, and how much there is."""
 
+import subprocess
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ import psutil
 from PIL import Image
 
 from photofix.files.formats import Format, format_by_name
+from photofix.settings import Device
 
 WORKER_BYTES = 200e6  # a worker process with its libraries and networks, at rest
 
@@ -31,6 +33,17 @@ def default_budget() -> float:
     with suppress(OSError, ValueError):  # no container, or "max"
         memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return memory / 2
+
+
+def free_device_bytes(device: Device) -> float:
+    """Of the fullest GPU, by the driver's own program, as torch takes seconds to import. Apple's has the machine's."""
+    if device == Device.MPS:
+        return default_budget()
+    query = ["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]
+    try:
+        return min(map(int, subprocess.run(query, capture_output=True, check=True).stdout.split())) * 2**20
+    except (OSError, ValueError, subprocess.CalledProcessError):
+        return 0  # one worker then, which will say what is wrong
 
 
 def memory_needed(source: Path, output: Format | None = None) -> float:

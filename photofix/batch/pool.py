@@ -12,9 +12,9 @@ from photofix.errors import UsageError
 from photofix.files.formats import Format
 from photofix.settings import Device, Runtime
 
-# One process cannot feed a GPU, since torch's many small calls hold the GIL; but each takes memory on both sides.
-_MOST_GPU_WORKERS = 8
-_GPU_WORKER_BYTES = 2_000_000_000
+# One process cannot feed a GPU, since its Python work holds the GIL; but each takes memory on both sides.
+_GPU_WORKER_BYTES, _GPU_WORKER_DEVICE_BYTES = 2e9, 1.6e9
+_PHOTOS_A_GPU_WORKER = 2  # one is decoded while the other waits for the device
 
 
 @dataclass(frozen=True)
@@ -47,20 +47,23 @@ class Pool:
 def local_pool(
     runtime: Runtime, capacity: Capacity, photos: int, format: Format | None, *, finish_started: bool = False
 ) -> Iterator[Pool]:
-    """On the CPU a process for each photo in flight; on a GPU fewer, whose threads share the device.
+    """On the CPU a process for each photo in flight; on a GPU each has threads for several.
 
     Leaving early kills the workers, unless `finish_started` lets them finish the photos they have begun.
     """
     from photofix.batch.local import LocalWorkers, WorkerDiedError
-    from photofix.batch.memory import WORKER_BYTES, default_budget, memory_needed
+    from photofix.batch.memory import WORKER_BYTES, default_budget, free_device_bytes, memory_needed
 
     budget = capacity.gigabytes * 1e9 if capacity.gigabytes else default_budget()
     cores = available_cores()
-    jobs = max(1, min(photos, capacity.jobs or min(cores, math.floor(budget / 2 / WORKER_BYTES))))
-    processes, each = jobs, WORKER_BYTES
     if runtime.device in (Device.CUDA, Device.MPS):
-        each = _GPU_WORKER_BYTES
-        processes = max(1, min(jobs // 2, _MOST_GPU_WORKERS, math.floor(budget / 2 / each)))
+        each, fitting = _GPU_WORKER_BYTES, free_device_bytes(runtime.device) / _GPU_WORKER_DEVICE_BYTES
+        jobs = max(1, min(photos, capacity.jobs or _PHOTOS_A_GPU_WORKER * cores))
+        processes = max(1, math.floor(min(jobs / _PHOTOS_A_GPU_WORKER, budget / 2 / each, fitting)))
+        jobs = min(jobs, capacity.jobs or 2 * _PHOTOS_A_GPU_WORKER * processes)
+    else:
+        each = WORKER_BYTES
+        processes = jobs = max(1, min(photos, capacity.jobs or min(cores, math.floor(budget / 2 / each))))
     spare = max(budget - processes * each, 1)
 
     def share_of_memory(source: Path) -> float:

@@ -13,15 +13,21 @@ from photofix.files.codecs.jpeg_markers import Frame, read_segments
 _MOST_BYTES = 200_000_000  # a header is not yet to be trusted, and more would not be ready in time
 
 
-def canvas_for(path: Path) -> mmap.mmap | None:
-    """None for a file that is too large, or whose faults are for the decoder to report."""
+def canvas_size(path: Path) -> int:
+    """Bytes. 0 for a file that is too large, or whose faults are for the decoder to report."""
     try:
         with path.open("rb") as file:
             frame = Frame.of(read_segments(file))
-        if not 0 < (size := frame.height * frame.width * len(frame.sampling)) <= _MOST_BYTES:
-            return None
-        canvas = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     except (OSError, ValueError):
+        return 0
+    size = frame.height * frame.width * len(frame.sampling)
+    return size if size <= _MOST_BYTES else 0
+
+
+def canvas_for(path: Path) -> mmap.mmap | None:
+    try:
+        canvas = mmap.mmap(-1, size := canvas_size(path), access=mmap.ACCESS_COPY)
+    except (OSError, ValueError):  # no size, or no memory
         return None
     with suppress(AttributeError, OSError):  # only Linux has them
         canvas.madvise(mmap.MADV_HUGEPAGE)

@@ -24,7 +24,7 @@ def read_photo(path: Path, *, max_megapixels: float = DEFAULT_MAX_MEGAPIXELS, at
 
 
 def read_stored(
-    path: Path, format: Format, max_megapixels: float, at_least: int | None, canvas: mmap | None = None
+    path: Path, format: Format, max_megapixels: float, at_least: int | None, canvas: mmap | memoryview | None = None
 ) -> Stored:
     """The first half of `read_photo`, which needs nothing but the codec."""
     codec = load_codec(format)

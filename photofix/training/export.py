@@ -1,12 +1,10 @@
 """Write a trained network as safetensors and as ONNX, once the two are seen to agree."""
 
-import copy
 import logging
 import os
 import tempfile
 import warnings
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ from torch import Tensor, nn
 
 from photofix.errors import PhotofixError
 from photofix.files.atomic import atomic_write
+from photofix.networks.layers import norms_folded
 from photofix.networks.store import load_network, serialise_network
 from photofix.weights_folder import FORMAT_KEY, FORMAT_VERSION
 
@@ -57,7 +56,7 @@ def _run(graph: bytes, inputs: tuple[Tensor, ...]) -> list[np.ndarray]:
 def _as_onnx(network: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
-        program = torch.onnx.export(_norms_folded(network), inputs, opset_version=20, verbose=False)
+        program = torch.onnx.export(norms_folded(network), inputs, opset_version=20, verbose=False)
     assert program is not None
     model = program.model_proto
     graph = model.graph
@@ -69,22 +68,11 @@ def _as_onnx(network: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
     return model
 
 
-def _norms_folded(network: nn.Module) -> nn.Module:
-    """Each batch norm made part of the convolution before it, which the exporter skips for one that is used twice."""
-    network = copy.deepcopy(network)
-    for parent in list(network.modules()):
-        for (name, layer), (next_name, norm) in pairwise(list(parent.named_children())):
-            if isinstance(layer, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                setattr(parent, name, nn.utils.fuse_conv_bn_eval(layer, norm))
-                setattr(parent, next_name, getattr(norm, "act", nn.Identity()))  # timm's norms hold their activation
-    return network
-
-
 def _store_kernels_as_half(graph: onnx.GraphProto) -> None:
     """Halve the file. ONNX Runtime folds the casts when it loads, and computes in float32."""
     for tensor in graph.initializer:
         del tensor.metadata_props[:]
-        if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1 and np.prod(tensor.dims) > 8192:
+        if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1 and np.prod(tensor.dims) > 2048:
             name = tensor.name
             tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), f"{name}.half"))
             graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT))

@@ -38,7 +38,7 @@ class Request:
     path: Path
     max_megapixels: float
     at_least: int | None = None
-    canvas: mmap | None = None  # for a JPEG to be decoded into
+    canvas: mmap | memoryview | None = None  # for a JPEG to be decoded into
 
     def check_size(self, height: int, width: int) -> None:
         """Call with the header's figures, before decoding."""
