@@ -20,6 +20,12 @@ def sometimes(like: Tensor, chance: float) -> Tensor:
     return uniform(like, 0, 1) < chance
 
 
+def smooth_noise(like: Tensor, cells: int) -> Tensor:
+    """(N, 1, H, W), with `cells` independent values of deviation 1 along a side."""
+    coarse = torch.randn(len(like), 1, cells, cells, device=like.device)
+    return functional.interpolate(coarse, like.shape[2:], mode="bicubic", align_corners=True)
+
+
 def random_view(like: Tensor, side: int, smallest: float) -> Tensor:
     """A crop, at least `smallest` of the width and of the height and perhaps mirrored, for `seen` to take."""
     scale = uniform(like, math.log(smallest), 0.15, 2).clamp(max=0).exp().flatten(1)
@@ -29,6 +35,6 @@ def random_view(like: Tensor, side: int, smallest: float) -> Tensor:
     return functional.affine_grid(transform, [len(like), 1, side, side], align_corners=False)
 
 
-def seen(pictures: Tensor, view: Tensor) -> Tensor:
+def seen(pictures: Tensor, view: Tensor, mode: str = "bilinear") -> Tensor:
     """(N, C, H, W) of any size through a `random_view`, as (N, C, side, side)."""
-    return functional.grid_sample(pictures, view, padding_mode="border", align_corners=False)
+    return functional.grid_sample(pictures, view, mode, padding_mode="border", align_corners=False)

@@ -6,12 +6,7 @@ from torch.nn import functional
 
 from photofix.networks.csec.maps import luma
 from photofix.networks.csec.unet import resized
-from photofix.training.draws import sometimes, uniform
-
-
-def _noise_field(like: Tensor, cells: int) -> Tensor:
-    coarse = torch.randn(len(like), 1, cells, cells, device=like.device)
-    return functional.interpolate(coarse, like.shape[2:], mode="bicubic", align_corners=True)
+from photofix.training.draws import smooth_noise, sometimes, uniform
 
 
 def coordinates(like: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,7 +43,7 @@ def sunlit(srgb: Tensor) -> Tensor:
     """The brightest part, which tends to be high up and blue."""
     _, y = coordinates(srgb)
     blue = uniform(srgb, 0, 1) * (srgb[:, 2:] - srgb[:, :1])
-    score = luma(srgb) + blue + uniform(srgb, 0, 0.2) * _noise_field(srgb, 4) - uniform(srgb, 0, 0.25) * y
+    score = luma(srgb) + blue + uniform(srgb, 0, 0.2) * smooth_noise(srgb, 4) - uniform(srgb, 0, 0.25) * y
     return _region(srgb, score, (-0.4, 1.2))
 
 
@@ -71,7 +66,7 @@ def figures(srgb: Tensor, people: Tensor) -> Tensor:
     A soft edge, or one that the masks give away, would teach the network to draw a halo.
     """
     rough = resized(people.amax(1, keepdim=True), srgb.shape[2:])
-    edge = uniform(srgb, 0.45, 0.8) + 0.12 * _noise_field(srgb, 12).clamp(-2, 1.5)
+    edge = uniform(srgb, 0.45, 0.8) + 0.12 * smooth_noise(srgb, 12).clamp(-2, 1.5)
     return (60 * (_outlined(srgb, rough) / 2 + rough / 2 - edge)).sigmoid()
 
 
@@ -80,7 +75,7 @@ def opening(like: Tensor) -> Tensor:
     x, y = coordinates(like)
     across = (x - uniform(like, -0.4, 0.4)) / uniform(like, 0.3, 0.9)
     down = (y - uniform(like, 0, 0.7)) / uniform(like, 0.7, 1.4)
-    round_subject = across**2 + down**2 - 1 + 0.35 * _noise_field(like, 7)
+    round_subject = across**2 + down**2 - 1 + 0.35 * smooth_noise(like, 7)
     sideways = uniform(like, 0.2, 0.7) - (x - uniform(like, -0.9, 0.9)).abs()
     window = torch.minimum(sideways, uniform(like, 0.3, 0.9) - (y - uniform(like, -0.8, 0)).abs())
     return (len(x) * torch.where(sometimes(like, 0.5), round_subject / 2, window)).sigmoid()

@@ -47,8 +47,7 @@ class PeopleTask(Task):
         training, validation = scenes
         self.network, self.batch_size, self.device = new_sight(), batch_size, device
         self.recipe = f"people {batch_size} {len(training)}"
-        with downloading("DINOv2 and DETR"):
-            masks = label_people([as_srgb(read_rendered(scene.inputs[0], SIDE)) for scene in (*training, *validation)])
+        masks = label_people([as_srgb(read_rendered(scene.inputs[0], SIDE)) for scene in (*training, *validation)])
         masks = (2 * resized(masks, (MASK_SIDE, MASK_SIDE)) - 0.5).clamp(0, 1).to(device)
         masks, self.held_out_masks = masks.split([len(training), len(validation)])
         pool = Pool.load(training, None, device, warn)

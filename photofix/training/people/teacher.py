@@ -18,6 +18,7 @@ from torch.nn import functional
 
 from photofix.errors import UsageError
 from photofix.networks.csec.unet import resized
+from photofix.training.download import downloading
 
 PATCHES = 18  # along a side
 BOXED_PHOTOS = 320  # DETR is slow, and two linear rules need no more
@@ -36,7 +37,8 @@ def describe(photos: Sequence[np.ndarray]) -> Tensor:
     """DINOv2's features, half-precision (N, PATCHES, PATCHES, 384), of float32 sRGB photos (H, W, 3)."""
     from transformers import Dinov2Model
 
-    model = Dinov2Model.from_pretrained("facebook/dinov2-small")
+    with downloading("DINOv2"):
+        model = Dinov2Model.from_pretrained("facebook/dinov2-small")
     size = (PATCHES * _PATCH_PIXELS,) * 2
     tokens = torch.cat([model(_normalised(photo, size)).last_hidden_state.half() for photo in photos])
     return tokens[:, 1:].unflatten(1, (PATCHES, PATCHES))
@@ -54,7 +56,8 @@ def person_boxes(photos: Sequence[np.ndarray]) -> Tensor:
     """(N, PATCHES, PATCHES): the patches inside DETR's boxes round people."""
     from transformers import DetrForObjectDetection
 
-    model = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
+    with downloading("DETR"):
+        model = DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
     found = (model(_normalised(photo, photo.shape[:2])) for photo in photos)
     return torch.stack([_covered(each.pred_boxes[each.logits.softmax(2)[..., _PERSON] > 0.9]) for each in found])
 

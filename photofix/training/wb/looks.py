@@ -2,9 +2,8 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from photofix.training.draws import normal, sometimes, uniform
+from photofix.training.draws import normal, smooth_noise, sometimes, uniform
 from photofix.training.wb.augment import colour_of, mix
 
 _GAMMA = 2.2  # gains on light act on sRGB by about this root
@@ -26,7 +25,7 @@ def in_autumn(srgb: Tensor) -> Tensor:
     """Green leaves turn yellow, orange or red, in patches."""
     red, green, blue = srgb.split(1, dim=1)
     leaves = (green - blue).clamp_min(0) * (12 * (green - 0.8 * red) / (green + 0.1)).sigmoid()
-    ripeness = (uniform(srgb, 0, 1) + 0.3 * _patches(srgb, 5)).clamp(0, 1)
+    ripeness = (uniform(srgb, 0, 1) + 0.25 * smooth_noise(srgb, 5)).clamp(0, 1)
     redder = leaves * uniform(srgb, 0.7, 2) + (green - red).clamp_min(0) * (leaves / (leaves + 0.02))
     change = [redder, leaves * (0.45 - 0.9 * ripeness), -leaves * uniform(srgb, 0, 0.5)]
     return (srgb + torch.cat(change, 1)).clamp(0, 1)
@@ -40,7 +39,7 @@ def at_dusk(srgb: Tensor) -> Tensor:
     height = torch.linspace(0, 1, srgb.shape[2], device=srgb.device)[:, None]
     horizon, brightness = uniform(srgb, 0.15, 0.65), srgb.mean(1, keepdim=True)
     near = (-((height - horizon) / uniform(srgb, 0.15, 0.6)).square()).exp()
-    glow = (near * (0.3 + 1.2 * brightness) + 0.15 * _patches(srgb, 3)).clamp(0, 1)
+    glow = (near * (0.3 + 1.2 * brightness) + 0.12 * smooth_noise(srgb, 3)).clamp(0, 1)
     sun = colour_of(uniform(srgb, 1, 3.2) / _GAMMA, uniform(srgb, -0.5, 0.15) / _GAMMA)
     sky = colour_of(uniform(srgb, -1.2, 1) / _GAMMA, uniform(srgb, -0.5, 0.05) / _GAMMA)
     late = sometimes(srgb, 0.25)
@@ -58,8 +57,3 @@ def by_candlelight(srgb: Tensor) -> Tensor:
     flame = 4 * (-(down.square() / 5 + across.square()) / uniform(srgb, 0.008, 0.025).square()).exp()
     colour = colour_of(uniform(srgb, 1.5, 4) / _GAMMA, uniform(srgb, -0.1, 0.2) / _GAMMA)
     return ((srgb * light + flame) * colour / colour[:, :1].sqrt()).clamp(0, 1)
-
-
-def _patches(like: Tensor, count: int) -> Tensor:
-    """(N, 1, H, W) smooth noise, with `count` independent values a side."""
-    return functional.interpolate(normal(like, 1, count**2).view(-1, 1, count, count), like.shape[2:], mode="bilinear")
