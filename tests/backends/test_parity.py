@@ -1,5 +1,7 @@
 """torch, on every device at hand, against ONNX Runtime and OpenCV on the CPU."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -68,3 +70,12 @@ def test_device_memory_does_not_grow_with_the_photo():
         render(photo, lifting(photo, balance=WARM), Runtime(Device.CUDA))
         peaks.append(torch.cuda.max_memory_allocated())
     assert peaks[1] < 1.1 * peaks[0]
+
+
+def test_a_network_answers_each_of_many_threads_for_its_own_picture(torch_device):
+    pictures = [np.ascontiguousarray(scene(128, 128).transpose(2, 0, 1)[None]) ** (1 + n / 4) for n in range(8)]
+    networks = Networks(Runtime(torch_device, Backend.TORCH))
+    with ThreadPoolExecutor(3) as pool:  # more calls than CUDA makes before it records and replays
+        answers = list(pool.map(lambda picture: networks.run("wb_rendered", picture)[0], pictures))
+    np.testing.assert_allclose(answers, [Networks().run("wb_rendered", each)[0] for each in pictures], atol=3e-3)
+    assert np.ptp(answers, axis=0).max() > 1e-2
