@@ -8,6 +8,7 @@ FORMAT_KEY = "photofix.format"
 FORMAT_VERSION = 1
 
 EXPOSURE_NETWORK, RAW_NETWORK, RENDERED_NETWORK = "exposure", "wb_raw", "wb_rendered"  # their files' stems
+EXPOSURE_STRIDE = 3  # that network corrects every third row and column: plenty to fit a tone grid to
 
 # A wheel holds the weights inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).parent

@@ -9,7 +9,7 @@ from photofix.files.photo import Photo
 from photofix.pipeline.balance import camera_balance, estimate_balance
 from photofix.pipeline.correction import Correction
 from photofix.pipeline.develop import Development, convert, stops_for_highlights
-from photofix.pipeline.fit import fit_tone
+from photofix.pipeline.fit import SAMPLE, fit_tone
 from photofix.pipeline.levels import Levels
 from photofix.pipeline.proxy import Proxy
 from photofix.pipeline.tone import ToneGrid
@@ -45,7 +45,7 @@ def _decide_tone(proxy: Proxy, development: Development, networks: Networks) -> 
     working = proxy.pixels if development.is_identity and space.is_srgb else development.apply(proxy.pixels)
     srgb = convert(working, space.to_srgb)
     corrected = networks.run(EXPOSURE_NETWORK, srgb.transpose(2, 0, 1)[None])[0][0].transpose(1, 2, 0).clip(0, 1)
-    if np.abs(corrected - srgb).max() < _UNSEEN:
+    if np.abs(corrected - srgb[SAMPLE]).max() < _UNSEEN:
         return None
     # The fit sees a wide-gamut photo as the network did, clipped to sRGB; the grid carries over to the colours beyond.
     return fit_tone(convert(srgb, space.from_srgb), convert(corrected, space.from_srgb), proxy.visible)

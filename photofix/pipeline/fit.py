@@ -23,20 +23,22 @@ from photofix.pipeline.tone import (
     tents,
     tint_room,
 )
+from photofix.weights_folder import EXPOSURE_STRIDE
 
+SAMPLE = np.s_[::EXPOSURE_STRIDE, ::EXPOSURE_STRIDE]  # the pixels that the network corrects
 _ROUNDS = (1, 1, 4, 8, PLACES, PLACES)  # cells along a side
-_STRIDE = 3  # every third pixel of the proxy is plenty
 _MONOCHROME = 2 / 255  # the most that the channels of a black-and-white photo differ by, after compression
 # Penalties on a step, in squared output error of one pixel: on its change from knot to knot, and on its size.
 _BEND, _SIZE = 0.02, 0.002
 
 
 def fit_tone(before: np.ndarray, after: np.ndarray, visible: np.ndarray | None = None) -> ToneGrid:
-    """`before` and `after` are (H, W, 3) float32, sRGB-encoded, 0..1. `visible` is (H, W), each pixel's weight."""
-    source, target = (
-        np.ascontiguousarray(picture[::_STRIDE, ::_STRIDE].transpose(2, 0, 1)) for picture in (before, after)
-    )
-    weight = np.ones_like(source[0]) if visible is None else visible[::_STRIDE, ::_STRIDE]
+    """`before` is (H, W, 3) float32, sRGB-encoded, 0..1, and `after` is what became of its `SAMPLE`.
+
+    `visible` is (H, W), each pixel's weight.
+    """
+    source, target = (np.ascontiguousarray(picture.transpose(2, 0, 1)) for picture in (before[SAMPLE], after))
+    weight = np.ones_like(source[0]) if visible is None else visible[SAMPLE]
     is_monochrome = np.abs(source[:2] - source[1:]).max() < _MONOCHROME
     white, new_white = _whites(before, after)
     fit = _Fit((source / white).clip(0, 1), (target / new_white).clip(0, 1), weight, before.shape[:2])
@@ -49,12 +51,13 @@ def fit_tone(before: np.ndarray, after: np.ndarray, visible: np.ndarray | None =
 
 def _whites(before: np.ndarray, after: np.ndarray) -> tuple[float, float]:
     """The level of the whitest patch, before and after; 1 and 1 if no patch is white."""
-    old, new = (cv2.resize(each, (32, 32), interpolation=cv2.INTER_AREA).reshape(-1, 3) for each in (before, after))
+    pictures = (before, after - before[SAMPLE])
+    old, change = (cv2.resize(each, (32, 32), interpolation=cv2.INTER_AREA).reshape(-1, 3) for each in pictures)
     patch = old.min(axis=1).argmax()
     white = float(old[patch].min())
     if white < LOWEST_WHITE - 2 / 255:
         return 1.0, 1.0
-    return white, min(white, max(float(new[patch].min()), LOWEST_WHITE))
+    return white, min(white, max(float((old + change)[patch].min()), LOWEST_WHITE))
 
 
 def _highlight_luma(source: np.ndarray, target: np.ndarray, weight: np.ndarray) -> float:
@@ -73,7 +76,7 @@ class _Fit:
         self.guide = self._guide(source)
         self.knots = tents(np.sqrt(self.guide) * (KNOTS - 1), KNOTS)
         self.knot_pairs = self.knots * np.stack([self.knots, np.roll(self.knots, -1, axis=0)])
-        self.down, self.across = (tents(places_of(side)[::_STRIDE], PLACES) for side in frame)
+        self.down, self.across = (tents(places_of(side)[::EXPOSURE_STRIDE], PLACES) for side in frame)
         self.fields = np.zeros((4, KNOTS, PLACES, PLACES), np.float32)
         self.values = np.zeros((4, *self.guide.shape), np.float32)  # the fields, at each pixel
         self.mix = np.zeros((3, 3))

@@ -94,12 +94,26 @@ def test_whatever_the_weights_black_stays_black_and_white_stays_clean(level):
     network = scrambled(CSEC(CSECConfig(SMALL, gate_shut=-1, gate_open=0)), 0.2)
     image = level * torch.rand(2, 3, 64, 64)
     image[..., :8], image[..., -8:] = 0, level
-    output = network(image)
+    output = network(image, stride=1)
     assert (output - image).abs().mean() > 0.02
     assert output[..., :8].max() < 1e-4
     white = output[..., -8:]
     assert white.min() >= LOWEST_WHITE - 1e-4
     assert (white.amax(1) - white.amin(1)).max() < 1e-4
+
+
+@pytest.mark.parametrize(
+    "build",
+    [lambda: PaperCSEC(PaperConfig(4)), lambda: CSEC(CSECConfig(SMALL, gate_shut=-1))],
+    ids=["paper", "shipped"],
+)
+def test_the_default_sample_is_corrected_as_in_the_whole_picture(build):
+    torch.manual_seed(0)
+    network = scrambled(build(), 0.1)
+    image = torch.nn.functional.interpolate(torch.rand(1, 3, 4, 4), (128, 128), mode="bilinear")
+    whole = network(image, stride=1)
+    assert (whole - image).abs().mean() > 0.01
+    assert (network(image) - whole[..., ::3, ::3]).abs().mean() < 0.002
 
 
 def test_training_leaves_the_sight_as_it_is():

@@ -9,7 +9,7 @@ from photofix.files.depth import to_depth, to_float
 from photofix.files.photo import Photo, Sensor
 from photofix.pipeline import Correction, render
 from photofix.pipeline.balance import camera_balance
-from photofix.pipeline.fit import fit_tone
+from photofix.pipeline.fit import SAMPLE, fit_tone
 from photofix.pipeline.proxy import Proxy
 from photofix.pipeline.tone import LUMA
 from photofix.settings import Temperature
@@ -37,7 +37,7 @@ def lifted(srgb, gain=6.0, saturation=1.0):
 
 def lifting(photo, gain=6.0, saturation=1.0, balance=NEUTRAL):
     proxy = Proxy.of(photo)
-    return Correction(balance, fit_tone(proxy.pixels, lifted(proxy.pixels, gain, saturation), proxy.visible))
+    return Correction(balance, fit_tone(proxy.pixels, lifted(proxy.pixels, gain, saturation)[SAMPLE], proxy.visible))
 
 
 def raw_photo(linear_srgb, light=(0.5, 1.0, 0.7)):
@@ -62,4 +62,4 @@ class StandInNetworks:
 
     def run(self, name, batch):
         assert name == "exposure"
-        return (self.function(batch[0].transpose(1, 2, 0)).transpose(2, 0, 1)[None],)
+        return (self.function(batch[0].transpose(1, 2, 0))[SAMPLE].transpose(2, 0, 1)[None],)

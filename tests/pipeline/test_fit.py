@@ -5,9 +5,13 @@ from photofix.colour.curves import LOWEST_WHITE
 from photofix.files.depth import to_depth
 from photofix.files.photo import Photo
 from photofix.pipeline import Correction
-from photofix.pipeline.fit import fit_tone
+from photofix.pipeline.fit import SAMPLE, fit_tone
 from photofix.pipeline.tone import KNOTS, PLACES, ToneGrid
 from tests.pipeline.scenes import NEUTRAL, lifted, lifting, psnr, rendered, scene
+
+
+def fitted(before, after):
+    return fit_tone(before, after[SAMPLE])
 
 
 def grey_ramp(height=64):
@@ -21,19 +25,19 @@ def grey_ramp(height=64):
 def test_the_render_follows_the_network(exposure, gain, saturation):
     before = scene(256, 256) * np.float32(exposure)
     after = lifted(before, gain, saturation)
-    assert psnr(rendered(Photo(before), Correction(NEUTRAL, fit_tone(before, after))), after) > 40
+    assert psnr(rendered(Photo(before), Correction(NEUTRAL, fitted(before, after))), after) > 40
 
 
 def test_the_render_follows_the_network_where_it_recovers_half_clipped_highlights():
     before = (scene(256, 256) * np.float32(1.6)).clip(0, 1)
     inverse = 1 - before
     after = 1 - 3 * inverse / (1 + 2 * inverse.max(axis=2, keepdims=True))
-    assert psnr(rendered(Photo(before), Correction(NEUTRAL, fit_tone(before, after))), after) > 36
+    assert psnr(rendered(Photo(before), Correction(NEUTRAL, fitted(before, after))), after) > 36
 
 
 def test_black_and_white_stay_put_under_a_tinted_lift():
     before = scene(256, 256) * np.float32(0.2)
-    tone = fit_tone(before, lifted(before) * np.float32([1, 0.9, 0.8]))
+    tone = fitted(before, lifted(before) * np.float32([1, 0.9, 0.8]))
     for strength in (1, 2):
         result = rendered(grey_ramp(), Correction(NEUTRAL, tone).scaled(strength))
         np.testing.assert_allclose(result[0], 0, atol=1e-4)
@@ -70,7 +74,7 @@ def test_an_edge_between_shadow_and_sky_gets_no_halo():
 
     before = frame(256)
     result = rendered(
-        Photo(frame(1000)), Correction(NEUTRAL, fit_tone(before, np.where(before < 0.5, 4 * before, before)))
+        Photo(frame(1000)), Correction(NEUTRAL, fitted(before, np.where(before < 0.5, 4 * before, before)))
     )
     np.testing.assert_allclose(result[:, :430], 0.8, atol=2 / 255)
     np.testing.assert_allclose(result[:, 430:], 0.4, atol=2 / 255)
@@ -80,7 +84,7 @@ def test_an_edge_between_shadow_and_sky_gets_no_halo():
 def test_white_comes_down_no_further_than_its_limit(white):
     before = (scene(256, 256) * np.float32(1.6)).clip(0, 1)
     before[:40] = 1
-    correction = Correction(NEUTRAL, fit_tone(before * np.float32(white), lifted(before, 0.3) * np.float32(0.96)))
+    correction = Correction(NEUTRAL, fitted(before * np.float32(white), lifted(before, 0.3) * np.float32(0.96)))
     correction = Correction.from_json(correction.to_json())
     for strength, expected in ((0.5, (white + LOWEST_WHITE) / 2), (1, LOWEST_WHITE), (2, LOWEST_WHITE)):
         result = rendered(Photo(before * np.float32(white)), correction.scaled(strength))

@@ -9,6 +9,7 @@ from photofix.networks.csec.como import COMO
 from photofix.networks.csec.cose import COSE
 from photofix.networks.csec.maps import Parts, brightened_and_darkened, with_inverse
 from photofix.networks.csec.unet import UNet
+from photofix.weights_folder import EXPOSURE_STRIDE
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class PaperConfig:
 
 
 class PaperCSEC(nn.Module):
-    """sRGB (N, 3, H, W) in 0..1 to the same, corrected."""
+    """sRGB (N, 3, H, W) in 0..1 to every `stride`-th pixel of it, corrected."""
 
     def __init__(self, config: PaperConfig) -> None:
         super().__init__()
@@ -47,5 +48,6 @@ class PaperCSEC(nn.Module):
         shifts = self.brighten_shift(brightened, normal), self.darken_shift(darkened, normal)
         return Parts(image + self.como(image, *shifts), normal)
 
-    def forward(self, image: Tensor) -> Tensor:
-        return self.parts(image).output.clamp(0, 1)
+    def forward(self, frame: Tensor, stride: int = EXPOSURE_STRIDE) -> Tensor:
+        # Its convolutions need a pixel's real neighbours, so the sample is taken afterwards.
+        return self.parts(frame).output[..., ::stride, ::stride].clamp(0, 1)

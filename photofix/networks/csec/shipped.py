@@ -13,6 +13,7 @@ from photofix.networks.csec.cose import COSE
 from photofix.networks.csec.maps import Parts, brightened_and_darkened, luma, ramp, squared, with_inverse
 from photofix.networks.csec.sight import MASK_SIDE, SCENE_SIDE, Sight, SightConfig
 from photofix.networks.csec.unet import UNet, resized
+from photofix.weights_folder import EXPOSURE_STRIDE
 
 SHIFT_SIDE = 16  # what COSE and COMO see; the UNet sees the size of the masks
 KNOTS = 8  # points on each local tone curve
@@ -43,7 +44,7 @@ def sliced(curves: Tensor, image: Tensor) -> Tensor:
 
 
 class CSEC(nn.Module):
-    """sRGB (N, 3, H, W) in 0..1 to the same, corrected. Untrained, it changes next to nothing.
+    """sRGB (N, 3, H, W) in 0..1 to every `stride`-th pixel of it, corrected. Untrained, it changes next to nothing.
 
     Its `sight` is trained beforehand, and stays as it is.
     """
@@ -70,7 +71,7 @@ class CSEC(nn.Module):
         return self
 
     def parts(self, frame: Tensor, people: Tensor, stride: int = 1) -> Parts:
-        """The correction of `frame`, applied to every `stride`-th pixel: training needs no more than a sample.
+        """The correction of `frame`, applied to every `stride`-th pixel.
 
         `people` is what `Sight.people` finds in it.
         """
@@ -108,7 +109,9 @@ class CSEC(nn.Module):
 
     def _colour_shift(self, brightened: Tensor, darkened: Tensor, normal: Tensor) -> Tensor:
         """COSE and COMO's refinement of the pseudo-normal map, at their own size, within -1..1."""
-        brightened, darkened, normal = (squared(each, SHIFT_SIDE) for each in (brightened, darkened, normal))
+        # By way of a whole multiple of that size, as ONNX has no operator that averages uneven areas.
+        maps = resized(torch.cat([brightened, darkened, normal], dim=1), (4 * SHIFT_SIDE, 4 * SHIFT_SIDE))
+        brightened, darkened, normal = squared(maps, SHIFT_SIDE).chunk(3, dim=1)
         if self.shifts is None:
             shifts = [normal - brightened, normal - darkened]
         else:
@@ -118,11 +121,11 @@ class CSEC(nn.Module):
             shift = shift + self.como(normal, *shifts)
         return shift.float().tanh()
 
-    def forward(self, image: Tensor) -> Tensor:
-        output, _, need, _ = self.parts(image, self.sight.people(image))
+    def forward(self, frame: Tensor, stride: int = EXPOSURE_STRIDE) -> Tensor:
+        output, _, need, _ = self.parts(frame, self.sight.people(frame), stride)
         assert need is not None
-        config = self.config
-        chance = need.sigmoid() - config.doubt * ramp(image.mean((1, 2, 3)), *ORDINARY_LEVEL)
+        config, image = self.config, frame[..., ::stride, ::stride]
+        chance = need.sigmoid() - config.doubt * ramp(frame.mean((1, 2, 3)), *ORDINARY_LEVEL)
         change = output.clamp(0, 1) - image
         held_back = config.restraint * ramp(change.mean((1, 2, 3)), *LARGE_LIFT)
         return image + (ramp(chance, config.gate_shut, config.gate_open) * (1 - held_back)).view(-1, 1, 1, 1) * change

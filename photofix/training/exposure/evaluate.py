@@ -39,7 +39,7 @@ def native_corrector(network: nn.Module, device: torch.device) -> Corrector:
 
     @torch.no_grad()
     def correct(photo: Photo) -> np.ndarray:
-        return network(_batch(as_srgb(photo)).to(device))[0].permute(1, 2, 0).cpu().numpy()
+        return network(_batch(as_srgb(photo)).to(device), stride=1)[0].permute(1, 2, 0).cpu().numpy()
 
     return correct
 

@@ -117,7 +117,7 @@ class ExposureTask(Task):
         found = []
         for items in torch.arange(len(pool.inputs), device=pool.inputs.device).split(16):
             photo, target = pool.take(items)
-            result = network(photo)
+            result = network(photo, stride=1)
             found.append(torch.stack([psnr(result, target), 255 * (result - photo).abs().mean((1, 2, 3))]))
         decibels, moved = torch.cat(found, dim=1)
         is_good = pool.kinds == Kind.GOOD
