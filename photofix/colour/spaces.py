@@ -1,6 +1,7 @@
 """RGB colour spaces as one curve and one matrix, the form that the renderer can apply cheaply."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -75,12 +76,15 @@ class ColourSpace:
     def from_srgb(self) -> np.ndarray:
         return np.linalg.inv(self.to_srgb)
 
+    @cached_property
+    def has_srgb_curve(self) -> bool:
+        ramp = np.linspace(0, 1, 17)
+        return np.allclose(SRGB_CURVE.encode(self.decode(ramp)), ramp, atol=1e-3)
+
     @property
     def is_srgb(self) -> bool:
         """Whether a viewer that knows no profiles would show these numbers rightly."""
-        ramp = np.linspace(0, 1, 17)
-        same_curve = np.allclose(SRGB_CURVE.encode(self.decode(ramp)), ramp, atol=1e-3)
-        return same_curve and np.array_equal(self.to_srgb, np.eye(3))
+        return self.has_srgb_curve and np.array_equal(self.to_srgb, np.eye(3))
 
 
 SRGB = ColourSpace("sRGB", SRGB_CURVE, np.eye(3))

@@ -42,8 +42,7 @@ def decide_on(proxy: Proxy, settings: Settings, networks: Networks) -> Correctio
 
 def _decide_tone(proxy: Proxy, development: Development, networks: Networks) -> ToneGrid | None:
     space = development.space
-    working = proxy.pixels if development.is_identity and space.is_srgb else development.apply(proxy.pixels)
-    srgb = convert(working, space.to_srgb)
+    srgb = convert(proxy.developed(development), space.to_srgb)
     corrected = networks.run(EXPOSURE_NETWORK, srgb.transpose(2, 0, 1)[None])[0][0].transpose(1, 2, 0).clip(0, 1)
     if np.abs(corrected - srgb[SAMPLE]).max() < _UNSEEN:
         return None

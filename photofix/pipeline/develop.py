@@ -55,6 +55,11 @@ class Development:
     def is_identity(self) -> bool:
         return self.transform is None and self.levels is None and self.photo.sensor is None
 
+    @property
+    def keeps_values(self) -> bool:
+        """Whether the photo's own numbers are the working picture already."""
+        return self.is_identity and self.space.has_srgb_curve
+
     def before(self, encoded: np.ndarray) -> np.ndarray:
         linear = self.photo.space.decode(encoded)
         if self.levels is not None:
@@ -69,6 +74,9 @@ class Development:
         return linear_to_srgb(linear)
 
     def apply(self, encoded: np.ndarray) -> np.ndarray:
+        """The result may be `encoded` itself."""
+        if self.keeps_values:
+            return encoded
         # Stored channel by channel, or NumPy would apply three gains in loops of three, at a quarter of its speed.
         linear = self.before(np.ascontiguousarray(encoded.reshape(-1, 3).T).T)
         if self.transform is not None:

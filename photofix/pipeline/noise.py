@@ -49,8 +49,7 @@ def calming(
         return []
 
     rows, columns = (min(side // _LEAST_CELL, PROXY_SIDE) for side in photo.pixels.shape[:2])
-    cells = cv2.resize((proxy or Proxy.of(photo)).pixels, (columns, rows), interpolation=cv2.INTER_AREA)
-    small = development.apply(cells)
+    small = cv2.resize((proxy or Proxy.of(photo)).developed(development), (columns, rows), interpolation=cv2.INTER_AREA)
     gains, (colour, doubt) = _gains(grid, small), _believable(_surrounding_colour(small, noise), _CPU.luma(small))
     share = np.maximum(1 - allowed / np.maximum(noise * gains, allowed), doubt * (1 - 1 / gains.clip(min=1)))
     return [_stage(kernels, np.dstack([colour, cv2.dilate(share, np.ones((3, 3)))]), shape, noise)]

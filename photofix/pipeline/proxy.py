@@ -1,21 +1,20 @@
 """Small copies of a photo: the proxy that the networks see, and previews for people."""
 
-from dataclasses import dataclass
-from itertools import pairwise, starmap
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from photofix.files.depth import to_depth, to_float, white_level
 from photofix.files.photo import Photo
-from photofix.files.strips import map_strips
 from photofix.pipeline.balance import camera_balance
 from photofix.pipeline.correction import Correction
 from photofix.pipeline.develop import Development, convert
 
 PROXY_SIDE = 256
 _TALL_BAND = 11  # rows
-_ROWS_AT_ONCE = 16  # of the small copy
+_ROWS_AT_ONCE = 16  # of the small copy: so many stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +24,7 @@ class Proxy:
     photo: Photo
     pixels: np.ndarray  # (h, w, 3) float32, 0..1, grey photos too
     visible: np.ndarray | None  # (h, w) float32, the mean alpha
+    _developed: dict[Development, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, photo: Photo, shape: tuple[int, int] = (PROXY_SIDE, PROXY_SIDE)) -> "Proxy":
@@ -45,12 +45,18 @@ class Proxy:
         scale = min(side / max(height, width), 1)
         return cls.of(photo, (max(round(height * scale), 1), max(round(width * scale), 1)))
 
+    def developed(self, development: Development) -> np.ndarray:
+        """The working picture, which must not be changed: deciding and rendering both ask for it, and it is kept."""
+        if development not in self._developed:
+            self._developed[development] = development.apply(self.pixels)
+        return self._developed[development]
+
     def as_shot(self) -> np.ndarray:
         """(h, w, 3) float32 sRGB: the photo as a viewer shows it, and a RAW file as the camera balanced it."""
         if self.photo.sensor is None and self.photo.space.is_srgb:
             return self.pixels
         development = Development.of(self.photo, Correction(camera_balance(self.photo.sensor)))
-        return convert(development.apply(self.pixels), development.space.to_srgb)
+        return convert(self.developed(development), development.space.to_srgb)
 
     def for_balance(self) -> np.ndarray:
         """The picture that `estimate_balance` and `confidence_map` take."""
@@ -71,13 +77,9 @@ def _shrink(pixels: np.ndarray, alpha: np.ndarray | None, shape: tuple[int, int]
         # One side at a time, since OpenCV averages areas only if neither side grows.
         return _resized(_resized(_as_float(pixels, alpha), len(pixels), width), height, width).clip(0, 1)
     # Whole rows at a time: several times as fast, and with no float copy of the photo.
-    bands = list(starmap(slice, pairwise(np.linspace(0, len(pixels), height + 1).round().astype(int))))
-
-    def shrunk(rows: slice) -> np.ndarray:
-        means = [_mean_row(pixels[band], None if alpha is None else alpha[band]) for band in bands[rows]]
-        return _resized(np.stack(means), len(means), width)
-
-    small = np.concatenate(list(map_strips(shrunk, height, _ROWS_AT_ONCE)))
+    edges = np.linspace(0, len(pixels), height + 1).round().astype(int).tolist()
+    runs = (_mean_rows(pixels, alpha, edges[top : top + _ROWS_AT_ONCE + 1]) for top in range(0, height, _ROWS_AT_ONCE))
+    small = np.concatenate([_resized(rows, len(rows), width) for rows in runs])
     return (small / (white_level(pixels.dtype) if alpha is None else 1)).clip(0, 1)
 
 
@@ -85,13 +87,17 @@ def _resized(values: np.ndarray, height: int, width: int) -> np.ndarray:
     return cv2.resize(values, (width, height), interpolation=cv2.INTER_AREA).reshape(height, width, -1)
 
 
-def _mean_row(pixels: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:
-    """(W, C) float32. Without `alpha`, white keeps the level that it has in `pixels`."""
-    if len(pixels) >= _TALL_BAND:  # a third of the rows tell the mean as well; an odd step sees through fine stripes
-        pixels, alpha = pixels[1::3], None if alpha is None else alpha[1::3]
-    if alpha is not None or pixels.dtype.kind == "f":
-        return _as_float(pixels, alpha).mean(axis=0)
-    return cv2.reduce(pixels, 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F).reshape(pixels.shape[1:])
+def _mean_rows(pixels: np.ndarray, alpha: np.ndarray | None, edges: list[int]) -> np.ndarray:
+    """A float32 row for each band between `edges`. Without `alpha`, white keeps the level that it has in `pixels`."""
+    means = np.empty((len(edges) - 1, pixels.shape[1], pixels.shape[2] + (alpha is not None)), np.float32)
+    for mean, (top, bottom) in zip(means, pairwise(edges), strict=True):
+        # A third of the rows tell the mean as well; an odd step sees through fine stripes.
+        band = slice(top + 1, bottom, 3) if bottom - top >= _TALL_BAND else slice(top, bottom)
+        if alpha is None and pixels.dtype.kind != "f":
+            cv2.reduce(pixels[band], 0, cv2.REDUCE_AVG, mean[None], cv2.CV_32F)
+        else:
+            _as_float(pixels[band], None if alpha is None else alpha[band]).mean(axis=0, out=mean)
+    return means
 
 
 def _as_float(pixels: np.ndarray, alpha: np.ndarray | None) -> np.ndarray:

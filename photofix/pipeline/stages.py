@@ -28,11 +28,7 @@ def developing(kernels: Kernels, development: Development, encoded: np.ndarray) 
     """From whole numbers to the working picture. `encoded` is the value, 0..1, that each whole number stands for."""
     ramp = greys(encoded)
     if development.transform is None:
-        if (
-            development.is_identity
-            and development.photo.pixels.dtype.kind == "u"
-            and _has_srgb_curve(development.space)
-        ):
+        if development.keeps_values and development.photo.pixels.dtype.kind == "u":
             return [lambda tile, _: kernels.to_float(tile, float(encoded[1]))]
         return [_lookup(kernels, development.apply(ramp))]
     linear, matrix = development.before(ramp), development.transform.matrix
@@ -67,7 +63,7 @@ def toning(kernels: Kernels, tone: ToneGrid, shape: Sequence[int]) -> Stage:
 
 def encoding(kernels: Kernels, space: ColourSpace, dtype: DTypeLike) -> list[Stage]:
     """From the working picture to samples of `dtype` in `space`."""
-    if _has_srgb_curve(space):
+    if space.has_srgb_curve:
         return [lambda tile, _: kernels.to_whole(tile, dtype) if np.dtype(dtype).kind == "u" else tile.clip(0, 1)]
     table = to_depth(space.encode(srgb_to_linear(whole_ramp(np.uint16))), dtype)
     return [lambda tile, _: kernels.to_whole(tile, np.uint16), _lookup(kernels, table[:, None])]
@@ -86,7 +82,3 @@ def greys(values: np.ndarray) -> np.ndarray:
 def _lookup(kernels: Kernels, table: np.ndarray) -> Stage:
     uploaded = kernels.upload(np.ascontiguousarray(table))
     return lambda tile, _: kernels.lookup(tile, uploaded)
-
-
-def _has_srgb_curve(space: ColourSpace) -> bool:
-    return ColourSpace(space.name, space.curve, np.eye(3)).is_srgb

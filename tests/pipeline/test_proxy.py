@@ -15,6 +15,13 @@ def test_a_large_photo_is_averaged_by_area(dtype):
     assert psnr(Proxy.of(Photo(to_depth(srgb, dtype))).pixels, expected) > 45
 
 
+@pytest.mark.parametrize("shape", [(3000, 1, 3), (3000, 3, 1), (1100, 2, 3), (1100, 300, 1)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_tall_photo_of_any_width_keeps_its_level(shape, dtype):
+    pixels = to_depth(np.full(shape, 0.2, np.float32), dtype)
+    np.testing.assert_allclose(Proxy.of(Photo(pixels), (250, 256)).pixels, np.full((250, 256, 3), 0.2), rtol=1e-5)
+
+
 def test_the_proxy_of_a_very_dark_photo_is_finer_than_its_levels():
     pixels = np.zeros((2048, 2048, 3), np.uint8)
     pixels[::2, ::2] = 1
