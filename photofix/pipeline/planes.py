@@ -62,7 +62,7 @@ def rendering(
         pixels = photo.pixels[rows]
         if len(pixels) % down or width % across:
             pixels = cv2.copyMakeBorder(pixels, 0, len(pixels) % down, 0, width % across, cv2.BORDER_REPLICATE)
-        means = colour = cv2.resize(pixels, None, fx=1 / across, fy=1 / down, interpolation=cv2.INTER_LINEAR)
+        means = colour = _block_means(pixels, block)
         top = rows.start // down
         for stage in stages:
             colour = stage(colour, Box(slice(top, top + means.shape[0]), slice(0, means.shape[1])))
@@ -76,7 +76,7 @@ def rendering(
         luma = np.empty(own.shape, np.uint8)
         for line in range(down):
             cv2.add(own[line::down], base, luma[line::down], dtype=cv2.CV_8U)
-        if across < down:  # a 4:2:2 photo on its side, which is written as 4:4:4
+        if across < down:  # 4:4:0, or 4:2:2 on its side, which is written as 4:4:4
             return luma, blue.repeat(down, axis=0), red.repeat(down, axis=0)
         return luma, blue, red
 
@@ -85,6 +85,12 @@ def rendering(
 
     with kernels.working():
         yield photo, Strips(encode, kernels.threads)
+
+
+def _block_means(pixels: np.ndarray, block: tuple[int, int]) -> np.ndarray:
+    if block == (2, 1):  # four times as fast as resizing
+        return cv2.addWeighted(pixels[::2], 0.5, pixels[1::2], 0.5, 0)
+    return cv2.resize(pixels, None, fx=1 / block[1], fy=1 / block[0], interpolation=cv2.INTER_LINEAR)
 
 
 def _grey_curves(development: Development, tone: ToneGrid) -> np.ndarray:
