@@ -17,6 +17,7 @@ from photofix.settings import Backend, Device, Output, Runtime, Settings, WhiteB
 from photofix.weights_folder import EXPOSURE_NETWORK, RAW_NETWORK, RENDERED_NETWORK
 
 if TYPE_CHECKING:
+    from photofix.files.codecs.common import Stored
     from photofix.pipeline import Correction, Result
     from photofix.pipeline.proxy import Proxy
 
@@ -69,20 +70,22 @@ def _read_and_decide(
         from photofix.backends.memory import keep_freed_memory
         from photofix.files.read import as_photo, load_codec, read_stored
 
-        def load(names: list[str]) -> None:
+        def read() -> "Stored":
             keep_freed_memory()  # each thread has its own heap
-            for name in names:
-                networks.load(name)
+            return read_stored(source, format, output.max_megapixels, at_least, canvas.result() if canvas else None)
+
+        def load(name: str) -> None:
+            keep_freed_memory()
+            networks.load(name)
 
         keep_freed_memory()
         networks = Networks(runtime)
         load_codec(format)  # on the reading thread this would have to take turns with the imports below
-        reading = pool.submit(
-            lambda: read_stored(source, format, output.max_megapixels, at_least, canvas.result() if canvas else None)
-        )
+        reading = pool.submit(read)
         if networks.runtime.backend == Backend.ONNX and (names := _networks_for(settings, format)):
             networks.import_backend()
-            pool.submit(load, names)  # if this fails, deciding will say why
+            for name in names:
+                pool.submit(load, name)  # if this fails, deciding will say why
         from photofix.pipeline.decide import decide_on
         from photofix.pipeline.proxy import Proxy
 
