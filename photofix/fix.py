@@ -5,7 +5,7 @@ on a thread as soon as its own imports are done, which is why most of them come 
 """
 
 import sys
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from photofix.files.codecs.common import Stored
     from photofix.pipeline import Correction, Result
     from photofix.pipeline.proxy import Proxy
+
+# Seconds for the reading thread to reach its decoder. Importing ONNX Runtime would hold it up for five times as long.
+_HEAD_START = 0.005
 
 
 def fix_file(
@@ -82,6 +85,7 @@ def _read_and_decide(
         networks = Networks(runtime)
         load_codec(format)  # on the reading thread this would have to take turns with the imports below
         reading = pool.submit(read)
+        wait([reading], timeout=_HEAD_START)
         if networks.runtime.backend == Backend.ONNX and (names := _networks_for(settings, format)):
             networks.import_backend()
             for name in names:
