@@ -62,11 +62,11 @@ def interpret(stored: Stored, path: Path, format: Format) -> Photo:
 
     orientation = stored.orientation or exif.orientation
     height, width = stored.full_size or pixels.shape[:2]
-    down, across = {"420": (2, 2), "422": (1, 2), "440": (2, 1)}.get(stored.compression.chroma, (1, 1))
+    compression = stored.compression
+    down, across = {"420": (2, 2), "422": (1, 2)}.get(compression.chroma, (1, 1))
     if swaps_sides(orientation):
         height, width, down, across = width, height, across, down
-    # Colour that is halved only downwards is written in full, as few programs expect 4:4:0.
-    compression = replace(stored.compression, chroma="444" if across == 1 else "422" if down == 1 else "420")
+        compression = replace(compression, chroma=compression.chroma.replace("422", "444"))  # halved the other way now
     recoloured = format is Format.RAW or stored.model in (Model.CMYK, Model.LAB) or code_points is not None
     return Photo(
         upright(pixels, orientation),

@@ -35,7 +35,7 @@ class Compression:
     lossless: bool = False
     uncompressed: bool = False
     jpeg_quality: int = 0  # the lowest libjpeg quality that quantises no more coarsely; 0 if not a JPEG
-    chroma: str = "444"  # the coarsest of "420", "422" and "444" that keeps the colour resolution; "440" only as stored
+    chroma: str = "444"  # the coarsest of "420", "422" and "444" that keeps the colour resolution
 
 
 @dataclass(frozen=True)

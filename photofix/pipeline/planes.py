@@ -76,7 +76,7 @@ def rendering(
         luma = np.empty(own.shape, np.uint8)
         for line in range(down):
             cv2.add(own[line::down], base, luma[line::down], dtype=cv2.CV_8U)
-        if across < down:  # 4:4:0, or 4:2:2 on its side, which is written as 4:4:4
+        if across < down:  # a 4:2:2 photo on its side, which is written as 4:4:4
             return luma, blue.repeat(down, axis=0), red.repeat(down, axis=0)
         return luma, blue, red
 

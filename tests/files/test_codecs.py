@@ -73,13 +73,6 @@ def test_turning_a_jpeg_loses_no_chroma(tmp_path, save):
     assert JpegImagePlugin.get_sampling(Image.open(save(read_photo(path), Format.JPEG))) == 0
 
 
-def test_a_jpeg_that_was_turned_losslessly_has_tall_blocks_of_colour(tmp_path, save):
-    (path := tmp_path / "a.jpg").write_bytes(simplejpeg.encode_jpeg(scene(), 90, colorsubsampling="440"))
-    photo = read_photo(path)
-    assert photo.source.colour_block == (2, 1)
-    assert JpegImagePlugin.get_sampling(Image.open(save(photo, Format.JPEG))) == 0
-
-
 @pytest.mark.parametrize("chroma", ["420", "422", "444"])
 @pytest.mark.parametrize("size", [(1101, 2003), (65500, 17)])
 def test_jpeg_strips_join_into_the_picture_that_one_pass_gives(chroma, size, tmp_path, save):

@@ -128,7 +128,7 @@ def _chroma(frame: Frame) -> str:
     if len(frame.sampling) != 3:
         return "444"
     across, down = (frame.sampling[0][axis] >= 2 * max(f[axis] for f in frame.sampling[1:]) for axis in (0, 1))
-    return "420" if across and down else "422" if across else "440" if down else "444"
+    return "420" if across and down else "422" if across else "444"
 
 
 def _quantisation_tables(header: Header) -> list[np.ndarray]:
