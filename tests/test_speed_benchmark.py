@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from PIL import Image
 
 from benchmarks.speed.cases import FORMATS, JPEG_KINDS
 from benchmarks.speed.inputs import write_input
@@ -23,7 +24,8 @@ def test_each_kind_of_jpeg_is_stored_as_its_name_says(tmp_path):
         write_input(tmp_path / "photo.jpg", 0.06, kind)
         photo = read_photo(tmp_path / "photo.jpg")
         stored.append((photo.source.colour_block, photo.pixels.shape[0], photo.space.is_srgb))
-    assert stored == [((1, 2), 200, True), ((2, 1), 300, True), ((2, 2), 300, False), ((1, 1), 200, True)]
+        assert ("progressive" in Image.open(tmp_path / "photo.jpg").info) == ("progressive" in kind)
+    assert stored[:4] == [((1, 2), 200, True), ((2, 1), 300, True), ((2, 2), 300, False), ((1, 1), 200, True)]
 
 
 def test_the_last_rate_of_a_training_run_that_ended_well_counts():

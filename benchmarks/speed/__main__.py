@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("--formats", nargs="+", choices=FORMATS, default=Bench.formats, help="for enhance")
     parser.add_argument("--sizes", nargs="+", type=float, default=Bench.sizes, help="megapixels, for enhance")
     parser.add_argument(
-        "--batch-size", type=int, default=Bench.batch_size, help="photos in batch; many takes 10 and 100 times that"
+        "--batch-size", type=int, default=Bench.batch_size, help="photos in batch; many and gpu take multiples"
     )
     parser.add_argument("--budget", type=float, default=Bench.budget, help="seconds to spend repeating each command")
     parser.add_argument("--folder", type=Path, default=Path("build/benchmark"), help="keeps the inputs, about 2 GB")

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,8 @@ JPEG_KINDS = {
     "422-turned": "4:2:2, on its side",
     "420-turned-p3": "4:2:0, on its side, Display P3",
     "444": "4:4:4",
+    "420-progressive": "4:2:0, progressive",
+    "444-progressive": "4:4:4, progressive",
 }
 
 
@@ -144,11 +147,16 @@ def batch(bench: Bench) -> Rows:
 
 
 def gpu(bench: Bench) -> Rows:
-    """`photofix batch` on a folder of 12 MP JPEG files, on CUDA and on all cores."""
-    folder = bench.photos(bench.batch_size, 12)
-    tools = {device: peers.photofix("batch", folder, "-o", bench.out, "--device", device) for device in ("cuda", "cpu")}
-    yield ["Photos", "CUDA", "CPU", "Against the CPU"]
-    yield [str(bench.batch_size), *_with_ratio(bench.compare(tools, bench.out / "0.jpg", limit=3600))]
+    """`photofix batch` on 12 MP JPEG files, on all cores and on CUDA. The rate is that of the second half."""
+    yield ["Device", "Photos", "Whole command", "First result after", "Photos a second"]
+    for device, count in (("cpu", 4 * bench.batch_size), ("cuda", 12 * bench.batch_size)):
+        command = peers.photofix("batch", bench.photos(count, 12), "-o", bench.out, "--device", device)
+        bench.clear()
+        start = time.time()
+        subprocess.run(command, check=True, capture_output=True)
+        whole, done = time.time() - start, sorted(path.stat().st_ctime - start for path in bench.out.glob("*.jpg"))
+        rate = (count - 1 - count // 2) / (done[-1] - done[count // 2])
+        yield [device, str(count), f"{whole:.1f} s", f"{done[0]:.1f} s", f"{rate:.0f}"]
 
 
 def many(bench: Bench) -> Rows:

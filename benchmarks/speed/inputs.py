@@ -49,6 +49,7 @@ def _jpeg_options(kind: str) -> dict[str, Any]:
     options = {
         "422": {"subsampling": "4:2:2"},
         "444": {"subsampling": "4:4:4"},
+        "progressive": {"progressive": True},
         "turned": {"exif": exif},
         "p3": {"icc_profile": icc.build_profile(DISPLAY_P3, icc.RGB)},
     }
