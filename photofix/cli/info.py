@@ -23,6 +23,7 @@ def info(
     from importlib.metadata import version
 
     from photofix.backends import Networks
+    from photofix.backends.devices import encodes_jpeg
 
     found = Networks(runtime).describe()
     facts = {
@@ -31,6 +32,7 @@ def info(
         **found.installed,
         "backend": found.backend,
         "device": f"{found.device} ({found.device_name})",
+        "JPEG encoder": "nvJPEG" if encodes_jpeg(runtime) else "libjpeg-turbo",
         "writes": ", ".join(format for format in OUTPUT_FORMATS if can_write(format)),
         **{f"{name} weights": str(path) for name, path in found.weights.items()},
         "fingerprint": found.fingerprint,

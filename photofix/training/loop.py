@@ -4,6 +4,7 @@ import copy
 import math
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -124,6 +125,7 @@ def _shared_between_processes(task: Task, device: torch.device) -> Iterator[Any]
         return
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield DistributedDataParallel(task, broadcast_buffers=False)
+        warnings.filterwarnings("ignore", "Grad strides do not match")  # those of 1 x 1 kernels, which mean nothing
+        yield DistributedDataParallel(task)
     finally:
         distributed.destroy_process_group()
