@@ -9,8 +9,8 @@ import typer
 
 from photofix.cli import training
 from photofix.cli.console import say
+from photofix.cli.groups import with_groups
 from photofix.errors import UsageError
-from photofix.settings import Device
 from photofix.training.exposure.presets import FINE_TUNING, RECIPES, Preset, Wiring
 from photofix.training.exposure.scenes import Found, find_scenes
 from photofix.weights_folder import SHIPPED, find_weights
@@ -28,6 +28,7 @@ def report_leftovers(found: Found) -> None:
         say(f"left out: {len(found.leftovers) - LEFTOVERS_NAMED} more without a partner")
 
 
+@with_groups(run=training.Run)
 def train_exposure(
     data: Data,
     output: training.OutputFolder,
@@ -39,12 +40,8 @@ def train_exposure(
     people: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Find people as `train people` taught, not as shipped.")
     ] = None,
-    steps: training.Steps = None,
-    minutes: training.Minutes = None,
-    batch_size: training.BatchSize = None,
-    learning_rate: training.LearningRate = None,
-    seed: training.Seed = 0,
-    device: training.TrainingDevice = Device.AUTO,
+    *,
+    run: training.Run,
 ) -> None:
     """Train the exposure network, or teach the shipped one your look.
 
@@ -53,13 +50,7 @@ def train_exposure(
     if start is not None and (wiring or people):
         raise UsageError("--from brings its own network", "leave out --wiring and --people")
     recipe = FINE_TUNING if start is not None and preset is Preset.PHOTOFIX else RECIPES[preset]
-    recipe = replace(
-        recipe,
-        wiring=wiring or recipe.wiring,
-        steps=recipe.steps if steps is None else steps,
-        batch_size=batch_size or recipe.batch_size,
-        learning_rate=learning_rate or recipe.learning_rate,
-    )
+    recipe = run.adjusting(replace(recipe, wiring=wiring or recipe.wiring))
     start_folder = SHIPPED if start == "shipped" else Path(start or "")
     weights = None if start is None else find_weights("exposure", ".safetensors", start_folder)
     finder = find_weights("people", ".safetensors", people) if people else find_weights("exposure", ".safetensors")
@@ -71,9 +62,9 @@ def train_exposure(
 
     from photofix.training.export import export
     from photofix.training.exposure.task import ExposureTask, divide, load_sight, starting_network
-    from photofix.training.loop import Schedule, process_rank, train, training_device
+    from photofix.training.loop import process_rank, training_device
 
-    place = training_device(device)
+    place = training_device(run.device)
     scenes = divide(found.scenes, validation.scenes)
     leads = process_rank() == 0
     if leads:
@@ -82,12 +73,10 @@ def train_exposure(
         kinds = ", ".join(f"{kind.name.lower()} {n}" for kind, n in Counter(s.kind for s in scenes[0]).items())
         say(f"Scenes to train on: {kinds}. To validate on: {len(scenes[1])}. Device: {place}.")
 
-    torch.manual_seed(seed)
+    torch.manual_seed(run.seed)
     sight = load_sight(finder)
     task = ExposureTask(starting_network(recipe.wiring, weights, sight), sight, recipe, scenes, place, say)
-    schedule = Schedule(recipe.steps, recipe.learning_rate, minutes, recipe.weight_decay, seed)
-    with training.training_progress() as report:
-        network = train(task, schedule, checkpoint, place, report)
+    network = run.train(task, recipe, checkpoint)
     if leads:
         difference = export(network, "exposure", output, [task.example()])
         say(f"Use with --weights {output} (ONNX and torch agree to {difference:.0e}).")

@@ -7,21 +7,19 @@ import typer
 
 from photofix.cli import training
 from photofix.cli.console import say
-from photofix.settings import Device
+from photofix.cli.groups import with_groups
 from photofix.training.exposure.scenes import Kind, find_scenes
+from photofix.training.pace import Pace
 
-STEPS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 700, 16, 6e-3, 0.05
+PACE = Pace(steps=700, batch_size=16, learning_rate=6e-3, weight_decay=0.05)
 
 
+@with_groups(run=training.Run)
 def train_people(
     data: Annotated[list[Path], typer.Argument(help="Folders of good photos, some of them of people.")],
     output: training.OutputFolder,
-    steps: training.Steps = None,
-    minutes: training.Minutes = None,
-    batch_size: training.BatchSize = None,
-    learning_rate: training.LearningRate = None,
-    seed: training.Seed = 0,
-    device: training.TrainingDevice = Device.AUTO,
+    *,
+    run: training.Run,
 ) -> None:
     """Train the part of the exposure network that finds people and faces.
 
@@ -36,16 +34,15 @@ def train_people(
     from photofix.files.atomic import atomic_write
     from photofix.networks.store import serialise_network
     from photofix.training.exposure.task import divide
-    from photofix.training.loop import Schedule, process_rank, train, training_device
+    from photofix.training.loop import process_rank, training_device
     from photofix.training.people.task import PeopleTask
 
-    place, scenes = training_device(device), divide(photos, [])
+    place, scenes = training_device(run.device), divide(photos, [])
     say(f"Labelling {len(photos)} photos, at about four a second on one core.")
-    torch.manual_seed(seed)
-    task = PeopleTask(scenes, batch_size or BATCH_SIZE, place, say)
-    schedule = Schedule(STEPS if steps is None else steps, learning_rate or LEARNING_RATE, minutes, WEIGHT_DECAY, seed)
-    with training.training_progress() as report:
-        network = train(task, schedule, checkpoint, place, report)
+    torch.manual_seed(run.seed)
+    pace = run.adjusting(PACE)
+    task = PeopleTask(scenes, pace.batch_size, place, say)
+    network = run.train(task, pace, checkpoint)
     if process_rank() == 0:
         with atomic_write(output / "people.safetensors", overwrite=True) as file:
             file.write(serialise_network(network))

@@ -8,9 +8,9 @@ import typer
 
 from photofix.cli import training
 from photofix.cli.console import say
+from photofix.cli.groups import with_groups
 from photofix.errors import UsageError
-from photofix.settings import Device
-from photofix.training.wb.presets import RECIPES, Architecture, Features, Histograms, Kind
+from photofix.training.wb.presets import RECIPES, Architecture, Features, Kind
 from photofix.weights_folder import SHIPPED, find_weights
 
 FINE_TUNING_SHARE = 0.1  # of the steps and of the learning rate
@@ -21,6 +21,7 @@ BlackLevel = Annotated[int, typer.Option(min=0, help="Subtract this from 16-bit 
 PART = "SET[:FOLD|/NAME]"
 
 
+@with_groups(run=training.Run)
 def train_wb(
     data: Data,
     output: training.OutputFolder,
@@ -28,14 +29,18 @@ def train_wb(
     network: Annotated[Architecture | None, typer.Option(help="One stage, or the cascade of three.")] = None,
     backbone: Annotated[Features | None, typer.Option(help="Pretrained MobileNetV3 features.")] = None,
     histograms: Annotated[
-        Histograms | None, typer.Option(help="RAW: a scorer of histograms beside the network; `only` trains just that.")
+        bool | None,
+        typer.Option("--histograms/--no-histograms", help="RAW: a scorer of histograms beside the network."),
     ] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="shipped|DIR", help="Fine-tune these weights.")] = None,
     freeze_norms: Annotated[bool, typer.Option("--freeze-norms", help="With --from: keep its batch norms.")] = False,
     same_cameras: Annotated[
-        bool, typer.Option("--same-cameras", help="RAW: the weights are for DATA's cameras and no others.")
+        bool, typer.Option("--same-cameras", help="RAW: vary the colours less, as for DATA's own cameras.")
     ] = False,
     hold_out: Annotated[list[str] | None, typer.Option(metavar=PART, help="Keep out of training. Repeatable.")] = None,
+    favour: Annotated[
+        list[str] | None, typer.Option(metavar=PART, help="RAW: fill half of each batch from this. Repeatable.")
+    ] = None,
     black_level: BlackLevel = 0,
     bre: Annotated[bool, typer.Option("--bre", help="Train against brightness curves.", rich_help_panel=_BRE)] = False,
     random_curves: Annotated[
@@ -47,12 +52,8 @@ def train_wb(
     fixed_step: Annotated[
         float | None, typer.Option(min=0.001, max=1, help="BRE without the adaptive step.", rich_help_panel=_BRE)
     ] = None,
-    steps: training.Steps = None,
-    minutes: training.Minutes = None,
-    batch_size: training.BatchSize = None,
-    learning_rate: training.LearningRate = None,
-    seed: training.Seed = 0,
-    device: training.TrainingDevice = Device.AUTO,
+    *,
+    run: training.Run,
 ) -> None:
     """Train a white-balance network, for RAW files or for rendered photos.
 
@@ -61,10 +62,8 @@ def train_wb(
     bre = bre or random_curves or no_contrastive or fixed_step is not None
     if bre and kind is Kind.RENDERED:
         raise UsageError("BRE is for linear data", "leave it out, or train --for raw")
-    if (histograms or same_cameras) and kind is Kind.RENDERED:
-        raise UsageError("--histograms and --same-cameras are for linear data", "leave them out, or train --for raw")
-    if histograms is Histograms.ONLY and (bre or start is None):
-        raise UsageError("--histograms only leaves the stages as they are", "give --from, and no BRE option")
+    if (histograms or same_cameras or favour) and kind is Kind.RENDERED:
+        raise UsageError("--histograms, --same-cameras and --favour are for linear data", "leave them out")
     if start is not None and backbone is not None:
         raise UsageError("--from brings its own backbone", "leave out --backbone")
     if freeze_norms and start is None:
@@ -74,10 +73,10 @@ def train_wb(
         recipe,
         architecture=network or recipe.architecture,
         features=backbone or recipe.features,
-        steps=round(recipe.steps * share) if steps is None else steps,
-        batch_size=batch_size or recipe.batch_size,
-        learning_rate=learning_rate or recipe.learning_rate * share,
+        steps=round(recipe.steps * share),
+        learning_rate=recipe.learning_rate * share,
     )
+    recipe = run.adjusting(recipe)
     name = f"wb_{kind}"
     weights = (
         None if start is None else find_weights(name, ".safetensors", SHIPPED if start == "shipped" else Path(start))
@@ -88,28 +87,25 @@ def train_wb(
     import torch
 
     from photofix.training.export import export
-    from photofix.training.loop import Schedule, process_rank, train, training_device
+    from photofix.training.loop import process_rank, training_device
     from photofix.training.wb.bre import BREConfig
     from photofix.training.wb.data import read_data
     from photofix.training.wb.prepare import example_input, make_task, new_network, set_histograms, stored_network
 
-    place, leads = training_device(device), process_rank() == 0
+    place, leads = training_device(run.device), process_rank() == 0
     found = read_data(data, black_level, good_photos=kind is Kind.RENDERED)
-    torch.manual_seed(seed)
+    torch.manual_seed(run.seed)
     estimator = new_network(kind, recipe) if weights is None else stored_network(weights, network)
-    if histograms or (kind is Kind.RAW and weights is None):
-        set_histograms(estimator, histograms or Histograms.WITH)
+    if histograms is not None:
+        set_histograms(estimator, histograms)
     attack = BREConfig(not random_curves, not no_contrastive, fixed_step) if bre else None
-    task = make_task(estimator, found, hold_out or [], attack, recipe.batch_size, place)
+    task = make_task(estimator, found, hold_out or [], attack, recipe.batch_size, place, favour or [])
     task.frozen_norms, task.same_cameras = freeze_norms, same_cameras
-    if histograms or same_cameras:
-        task.recipe += f"; histograms {histograms}, same cameras {same_cameras}"
+    task.recipe += f"; frozen norms {freeze_norms}, same cameras {same_cameras}"
     if leads:
         say(f"Read {len(found.scenes)} pictures with illuminants and {len(found.photos)} good photos. Device: {place}.")
 
-    schedule = Schedule(recipe.steps, recipe.learning_rate, minutes, recipe.weight_decay, seed)
-    with training.training_progress() as report:
-        trained = train(task, schedule, checkpoint, place, report)
+    trained = run.train(task, recipe, checkpoint)
     if leads:
         difference = export(trained, name, output, [example_input(estimator)])
         say(f"Use with --weights {output} (ONNX and torch agree to {difference:.0e}).")

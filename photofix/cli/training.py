@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
 from photofix.cli.console import console, say
 from photofix.errors import UsageError
 from photofix.settings import Device
+from photofix.training.pace import Pace
 
 if TYPE_CHECKING:
+    from torch import nn
+
     from photofix.training.loop import Progress
+    from photofix.training.task import Task
 
 PLAIN_LINE_SECONDS = 30
-_RUN = "The run"
 
 OutputFolder = Annotated[
     Path,
@@ -23,16 +27,42 @@ OutputFolder = Annotated[
         "--output", "-o", file_okay=False, help="Folder for the weights and the checkpoint. Run again to resume."
     ),
 ]
-Steps = Annotated[int | None, typer.Option(min=0, help="Stop after this many steps.", rich_help_panel=_RUN)]
-Minutes = Annotated[float | None, typer.Option(min=0, help="Stop after this long, if sooner.", rich_help_panel=_RUN)]
-BatchSize = Annotated[int | None, typer.Option(min=2, help="Pictures a step, per process.", rich_help_panel=_RUN)]
-LearningRate = Annotated[float | None, typer.Option(min=0, help="Peak learning rate.", rich_help_panel=_RUN)]
-Seed = Annotated[int, typer.Option(min=0, help="Seed of all randomness.", rich_help_panel=_RUN)]
-TrainingDevice = Annotated[Device, typer.Option("--device", help="Where to compute.", rich_help_panel=_RUN)]
+Recipe = TypeVar("Recipe", bound=Pace)
+
+
+def _option(help: str, least: int | None = None) -> Any:
+    return typer.Option(min=least, help=help, rich_help_panel="The run")
+
+
+@dataclass(frozen=True)
+class Run:
+    """The options of every `train` command, for `with_groups`. What is None is left to the recipe."""
+
+    steps: Annotated[int | None, _option("Stop after this many steps.", least=0)] = None
+    minutes: Annotated[float | None, _option("Stop after this long, if sooner.", least=0)] = None
+    batch_size: Annotated[int | None, _option("Pictures a step, per process.", least=2)] = None
+    learning_rate: Annotated[float | None, _option("Peak learning rate.", least=0)] = None
+    seed: Annotated[int, _option("Seed of all randomness.", least=0)] = 0
+    device: Annotated[Device, _option("Where to compute.")] = Device.AUTO
+
+    def adjusting(self, recipe: Recipe) -> Recipe:
+        return replace(
+            recipe,
+            steps=recipe.steps if self.steps is None else self.steps,
+            batch_size=self.batch_size or recipe.batch_size,
+            learning_rate=self.learning_rate or recipe.learning_rate,
+        )
+
+    def train(self, task: "Task", recipe: Pace, checkpoint: Path) -> "nn.Module":
+        from photofix.training.loop import Schedule, train, training_device
+
+        schedule = Schedule(recipe.steps, recipe.learning_rate, self.minutes, recipe.weight_decay, self.seed)
+        with _progress() as report:
+            return train(task, schedule, checkpoint, training_device(self.device), report)
 
 
 @contextmanager
-def training_progress() -> Iterator[Callable[["Progress"], None]]:
+def _progress() -> Iterator[Callable[["Progress"], None]]:
     """A `report` for `training.loop.train`: a bar on a terminal, plain lines elsewhere, and each validation."""
     from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
     from rich.progress import Progress as Bar

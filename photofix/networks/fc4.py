@@ -27,6 +27,7 @@ class FC4Config:
     width: int = 96
     backbone: str = ""  # a timm MobileNet
     backbone_blocks: int = 0
+    backbone_side: int = 0  # pictures are enlarged to this for it, as it knows things at about the size it learned them
     histograms: bool = False  # has a `Scorer`
 
 
@@ -51,7 +52,7 @@ class Stage(nn.Module):
             convolution(width // 2, width // 2),
             convolution(width // 2, width, stride=2),
         )
-        self.backbone = Backbone(config.backbone, config.backbone_blocks, width) if config.backbone else None
+        self.backbone = Backbone(config) if config.backbone else None
         self.context = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, width))
         self.join = convolution(width, width)
         self.head = nn.Conv2d(width, 4, 1)
@@ -132,23 +133,32 @@ class FC4(Estimator):
 
 
 class Backbone(nn.Module):
-    """The first `blocks` blocks of a timm MobileNet, on sRGB-like pictures, projected to `width` channels."""
+    """The first blocks of a timm MobileNet, on sRGB-like pictures, projected to the stage's width."""
 
-    def __init__(self, name: str, blocks: int, width: int) -> None:
+    def __init__(self, config: FC4Config) -> None:
         super().__init__()
-        self.name, self.blocks = name, blocks
+        self.name, self.blocks, self.side = config.backbone, config.backbone_blocks, config.backbone_side
         self.trunk = self._trunk(pretrained=False)
         with torch.no_grad():
             channels = self.trunk.eval()(torch.zeros(1, 3, 32, 32)).shape[1]
         self.trunk.train()
-        self.project = nn.Sequential(nn.Conv2d(channels, width, 1, bias=False), nn.BatchNorm2d(width))
+        self.project = nn.Sequential(
+            nn.Conv2d(channels, config.width, 1, bias=False), nn.BatchNorm2d(config.width), nn.Dropout2d(0.1)
+        )
 
     def load_pretrained(self) -> None:
         """Downloads the ImageNet weights."""
         self.trunk.load_state_dict(self._trunk(pretrained=True).state_dict())
 
+    def fix_first_half(self) -> None:
+        """Those blocks find the same edges in any picture, and teaching them takes half of a step's time."""
+        self.trunk[: len(self.trunk) - (self.blocks + 1) // 2].requires_grad_(False)
+
     def forward(self, picture: Tensor) -> Tensor:
-        return self.project(self.trunk(((picture - 0.45) / 0.225).contiguous(memory_format=torch.channels_last)))
+        picture = (picture - 0.45) / 0.225
+        if self.side > picture.shape[3]:
+            picture = functional.interpolate(picture, self.side, mode="bilinear")
+        return self.project(self.trunk(picture.contiguous(memory_format=torch.channels_last)))
 
     def _trunk(self, pretrained: bool) -> nn.Sequential:
         import timm

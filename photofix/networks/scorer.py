@@ -10,15 +10,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from photofix.networks.histograms import AMBER, GREEN, HISTOGRAMS, Axis, chroma, colour, histograms
+from photofix.networks.histograms import AMBER, GREEN, HISTOGRAMS, Axis, Histograms, chroma, colour
 
 CLOSE_DEGREES = 3.0  # the confidence that users see is the chance of being this close
-FILTERS, WIDTH = 16, 32
+FILTERS, WIDTH = 12, 32
 
 _AMBER_WAVES, _GREEN_WAVES = range(-24, 25), range(10)  # the frequencies kept; finer ones would only learn noise
 _SPREAD = (0.12, 0.048)  # of FC4's error in amber and green, as the scale of Student's t with 4 degrees of freedom
 _TRUST = 1.3  # the scorer learns from blurred labels and straying cameras, which flatten its chances
 _UNUSUAL = 1e-3  # the weight of FC4's own estimate among the lights of the grid
+_SLIGHT = 1e-3  # keeps the slope of the root finite in an empty bin
 _DOUBT = 0.7  # both estimates err on the same pictures, so their product is surer than it should be
 
 
@@ -45,15 +46,16 @@ class Scorer(nn.Module):
         }
         for name, constant in constants.items():
             self.register_buffer(name, constant, persistent=False)
+        self.histograms = Histograms()
         self.spectra = nn.Parameter(0.05 * torch.randn(2, len(frequencies), HISTOGRAMS, FILTERS))
         self.prior = nn.Sequential(nn.Linear(2, 64), nn.GELU(), nn.Linear(64, 64), nn.GELU(), nn.Linear(64, WIDTH + 1))
         self.hidden, self.head, self.direct = nn.Linear(FILTERS, WIDTH), nn.Linear(WIDTH, 1), nn.Linear(FILTERS, 1)
 
     def forward(self, linear: Tensor) -> Tensor:
         """(N, L) log chances of `lights`, for (N, 3, H, W) linear mean-camera RGB."""
+        counts = self.histograms(linear.detach())
         with torch.autocast(linear.device.type, enabled=False):
-            # The floor is for speed: some processors take far longer over the root of zero.
-            answers = self.filter(histograms(linear.detach()).clamp_min(1e-12).sqrt())
+            answers = self.filter((counts + _SLIGHT**2).sqrt() - _SLIGHT)
             amber, green = self.lights.unbind(1)
             known = self.prior(torch.stack([4.5 * amber - 3, 24 * green - 1], 1))[:, None]
             scores = self.head((self.hidden(answers) + known[..., 1:]).relu()) + self.direct(answers)

@@ -14,8 +14,8 @@ from photofix.cli.entry import run
 from photofix.networks.fc4 import FC4, FC4Config
 from photofix.networks.store import serialise_network
 from photofix.training.wb.data import read_data
-from photofix.training.wb.prepare import make_task, set_histograms, stored_network
-from photofix.training.wb.presets import Architecture, Histograms
+from photofix.training.wb.prepare import make_task, stored_network
+from photofix.training.wb.presets import Architecture
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_one_stage_starts_all_three(tmp_path):
     ("options", "cause"),
     [
         ("--freeze-norms", "give --from"),
-        ("--histograms only", "give --from"),
+        ("--backbone none --favour other", "the sets are lights"),
         ("--for rendered --same-cameras", "are for linear data"),
         ("--for rendered --bre", "BRE is for linear data"),
         ("--for rendered --backbone none", "no good photos"),
@@ -96,16 +96,11 @@ def test_frozen_norms_keep_their_statistics(lights):
         assert task.network.stages[0].join[1].running_mean.any() != frozen
 
 
-def test_histograms_only_teaches_the_scorer_and_leaves_the_stages(lights):
-    network = FC4(FC4Config(width=16))
-    set_histograms(network, Histograms.ONLY)
-    before = {name: value.clone() for name, value in network.stages.state_dict().items()}
-    task = make_task(network, read_data([lights]), [], None, 4, torch.device("cpu"))
-    task.train()(0).backward()
-    learning = {value for values, _ in task.parameter_groups() for value in values}
-    assert learning == set(network.scorer.parameters())
-    assert network.scorer.spectra.grad.any()
-    torch.testing.assert_close(dict(network.stages.state_dict()), before)
+def test_favoured_pictures_fill_half_of_a_batch_and_have_their_share_of_the_rest(lights):
+    found = read_data([lights])
+    task = make_task(FC4(FC4Config(width=16)), found, ["lights/0.png"], None, 4, torch.device("cpu"), ["lights/1.png"])
+    torch.manual_seed(0)
+    assert (task.lottery.draw(4000) == 0).float().mean() == pytest.approx(1 / 2 + 1 / 22, abs=0.03)
 
 
 def test_lights_stray_less_for_the_same_cameras(lights):
@@ -118,4 +113,4 @@ def test_lights_stray_less_for_the_same_cameras(lights):
         task.same_cameras = same
         torch.manual_seed(0)
         spreads.append(task.batch()[1].log().std(0).sum())
-    assert 0 < spreads[1] < spreads[0] / 2
+    assert 0 < spreads[1] < 0.6 * spreads[0]

@@ -3,7 +3,7 @@ import torch
 from torch.nn import functional
 
 from photofix.networks.fc4 import FC4, FC4Config
-from photofix.networks.histograms import AMBER, GREEN, HISTOGRAMS, chroma, colour, histograms
+from photofix.networks.histograms import AMBER, GREEN, HISTOGRAMS, Histograms, chroma, colour
 from photofix.networks.scorer import Scorer
 from photofix.training.wb.losses import angular_error
 
@@ -18,6 +18,12 @@ def light(amber, green):
     return colour(torch.tensor([[amber, green]]))
 
 
+@pytest.fixture
+def histograms():
+    torch.manual_seed(0)
+    return Histograms().eval()
+
+
 def centres(counts):
     """(N, HISTOGRAMS, 2) mean amber and green."""
     places = torch.cartesian_prod(*(axis.first + axis.step * torch.arange(axis.bins) for axis in (AMBER, GREEN)))
@@ -28,16 +34,16 @@ def test_colour_undoes_chroma():
     torch.testing.assert_close(colour(chroma(torch.tensor([[1.0, 2.0, 0.5]]))), torch.tensor([[0.5, 1.0, 0.25]]))
 
 
-def test_a_light_shifts_the_histograms_of_pixels_and_edges(pictures):
+def test_a_light_shifts_the_histograms_of_pixels_and_edges(histograms, pictures):
     shift = centres(histograms(pictures * light(0.5, 0.09)[..., None, None])) - centres(histograms(pictures))
-    torch.testing.assert_close(shift[:, :9], torch.tensor([0.5, 0.09]).expand(2, 9, 2), atol=0.02, rtol=0)
+    torch.testing.assert_close(shift[:, :15], torch.tensor([0.5, 0.09]).expand(2, 15, 2), atol=0.02, rtol=0)
 
 
-def test_a_hidden_part_and_its_border_are_not_counted():
+def test_a_hidden_part_and_its_border_are_not_counted(histograms):
     picture = light(1.0, 0.0)[..., None, None] * torch.tensor([0.5, 1]).repeat(64, 32)
     whole = histograms(picture)
     picture[..., 20:40, :] = 0
-    torch.testing.assert_close(centres(histograms(picture))[:, :8], centres(whole)[:, :8], atol=2e-3, rtol=0)
+    torch.testing.assert_close(centres(histograms(picture))[:, :11], centres(whole)[:, :11], atol=2e-3, rtol=0)
 
 
 def test_the_matrix_products_are_a_convolution():

@@ -1,5 +1,6 @@
 """From data and choices to a task that the training loop can run."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from photofix.training.download import downloading
 from photofix.training.wb import rendered_task, scenes
 from photofix.training.wb.bre import BREConfig
 from photofix.training.wb.data import Data
-from photofix.training.wb.presets import BACKBONES, Architecture, Histograms, Kind, Recipe
+from photofix.training.wb.presets import BACKBONES, Architecture, Kind, Recipe
 from photofix.training.wb.raw_task import EstimatorTask, RawTask
 from photofix.training.wb.scenes import is_set_aside, split
 
@@ -24,7 +25,13 @@ NETWORKS: dict[Architecture, type[FC4] | type[C4]] = {Architecture.FC4: FC4, Arc
 
 def new_network(kind: Kind, recipe: Recipe) -> Estimator:
     backbone, blocks = BACKBONES[recipe.features]
-    config = replace(FC4Config(), rendered=kind is Kind.RENDERED, backbone=backbone, backbone_blocks=blocks)
+    config = FC4Config(
+        kind is Kind.RENDERED,
+        backbone=backbone,
+        backbone_blocks=blocks,
+        backbone_side=recipe.backbone_side,
+        histograms=recipe.histograms,
+    )
     network = NETWORKS[recipe.architecture](config)
     for module in network.modules():
         if isinstance(module, Backbone):
@@ -47,15 +54,20 @@ def stored_network(path: Path, architecture: Architecture | None) -> Estimator:
     return network
 
 
-def set_histograms(network: Estimator, choice: Histograms) -> None:
+def set_histograms(network: Estimator, wanted: bool) -> None:
     """Add, keep or drop the scorer."""
-    network.config = replace(network.config, histograms=choice is not Histograms.NONE)
-    network.scorer = (network.scorer or Scorer()) if network.config.histograms else None
-    network.stages.requires_grad_(choice is not Histograms.ONLY)
+    network.config = replace(network.config, histograms=wanted)
+    network.scorer = (network.scorer or Scorer()) if wanted else None
 
 
 def make_task(
-    network: Estimator, data: Data, hold_out: list[str], bre: BREConfig | None, batch_size: int, device: torch.device
+    network: Estimator,
+    data: Data,
+    hold_out: list[str],
+    bre: BREConfig | None,
+    batch_size: int,
+    device: torch.device,
+    favour: Sequence[str] = (),
 ) -> EstimatorTask:
     """Unless `hold_out` names scenes to validate on, one place in twenty is set aside."""
     kept, held_out = split(data.scenes, hold_out)
@@ -72,9 +84,9 @@ def make_task(
             kept = [scene for scene in kept if not is_set_aside(scene.place[1])]
         if not kept:
             raise UsageError("no pictures are left to train on", "hold out less, or add data")
-        task = RawTask(network, kept, held_out, bre, batch_size, device)
-    amounts = f"{len(kept)} scenes without {sorted(hold_out)}, {len(data.photos)} photos, batches of {batch_size}"
-    task.recipe = f"{type(network).__name__} {network.config}; {bre}; {amounts}"
+        task = RawTask(network, kept, held_out, set(split(kept, favour)[1]), bre, batch_size, device)
+    amounts = f"{len(kept)} scenes without {sorted(hold_out)}, favouring {sorted(favour)}, {len(data.photos)} photos"
+    task.recipe = f"{type(network).__name__} {network.config}; {bre}; {amounts}, batches of {batch_size}"
     return task
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from photofix.training.pace import Pace
+
 
 class Kind(StrEnum):
     RAW = "raw"
@@ -22,14 +24,6 @@ class Features(StrEnum):
     LARGE = "large"
 
 
-class Histograms(StrEnum):
-    """Whether a RAW network has a scorer of log-chroma histograms, and whether that is all that learns."""
-
-    NONE = "none"
-    WITH = "with"
-    ONLY = "only"
-
-
 # timm's name, and how many of its blocks are used
 BACKBONES = {
     Features.NONE: ("", 0),
@@ -39,16 +33,14 @@ BACKBONES = {
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Recipe(Pace):
     architecture: Architecture
     features: Features
-    steps: int
-    batch_size: int
-    learning_rate: float
-    weight_decay: float
+    backbone_side: int
+    histograms: bool
 
 
 RECIPES = {
-    Kind.RAW: Recipe(Architecture.FC4, Features.SMALL, 20_000, 32, 3e-3, 0.05),
-    Kind.RENDERED: Recipe(Architecture.FC4, Features.SMALL, 20_000, 32, 2e-3, 0.05),
+    Kind.RAW: Recipe(6000, 64, 2e-3, 0.05, Architecture.FC4, Features.LARGE, 192, True),
+    Kind.RENDERED: Recipe(10_000, 64, 2e-3, 0.05, Architecture.FC4, Features.SMALL, 128, False),
 }

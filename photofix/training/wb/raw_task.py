@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from photofix.colour.camera import angle_between
-from photofix.networks.fc4 import Estimator
+from photofix.networks.fc4 import Backbone, Estimator
 from photofix.networks.histograms import chroma
-from photofix.training.draws import normal, random_view, seen
+from photofix.training.draws import normal, random_view, seen, sometimes
 from photofix.training.task import Task
 from photofix.training.wb import augment
 from photofix.training.wb.bre import BRE, BREConfig
@@ -18,11 +18,13 @@ from photofix.training.wb.losses import cascade_error, confidence_loss, scorer_l
 from photofix.training.wb.scenes import Scene, draw_weights
 
 BACKBONE_RATE = 0.2  # of the learning rate, so that what was pretrained is not forgotten
-SCORER_RATE = 4.0
+SCORER_RATE = 3.0  # of its filters and what follows them
 # How far a camera strays from its matrix: log deviations of its white, and of the mixing of its channels.
-AMBER, GREEN, MIXING = 0.04, 0.015, 0.02
-SAME_CAMERAS = 0.3  # the share of that which is left when the weights are for the training cameras alone
+AMBER, GREEN, MIXING = 0.024, 0.009, 0.012
+SAME_CAMERAS = 0.4  # the share of that which is left when the weights are for the training cameras
+FAVOURED_SHARE = 0.5  # of each batch
 NOISE = 0.15
+COLOURED_LAMPS = 0.04  # the share of pictures under a light that no set has. The scorer has no place for these
 VALIDATED = 100  # pictures of each set, at most; `eval wb` scores them all
 
 
@@ -42,7 +44,8 @@ class EstimatorTask(Task):
         groups: dict[float, list[torch.nn.Parameter]] = {1.0: [], BACKBONE_RATE: []}
         for name, value in self.named_parameters():
             if value.requires_grad:
-                rate = BACKBONE_RATE if ".trunk." in name else SCORER_RATE if ".scorer." in name else 1.0
+                is_filter = ".scorer." in name and ".histograms." not in name
+                rate = BACKBONE_RATE if ".trunk." in name else SCORER_RATE if is_filter else 1.0
                 groups.setdefault(rate, []).append(value)
         return [(values, rate) for rate, values in groups.items()]
 
@@ -55,23 +58,33 @@ class RawTask(EstimatorTask):
         network: Estimator,
         scenes: list[Scene],
         held_out: list[Scene],
+        favoured: set[Scene],
         bre: BREConfig | None,
         batch_size: int,
         device: torch.device,
     ) -> None:
         super().__init__()
         self.network, self.held_out, self.batch_size = network, held_out, batch_size
+        for module in network.modules():
+            if isinstance(module, Backbone):
+                module.fix_first_half()
         self.bre = None if bre is None else BRE(bre, network.config.width)
         self.pictures, self.illuminants = as_mean_camera(scenes, device)
-        self.lottery = augment.Lottery(draw_weights(scenes), device)
+        weights = draw_weights(scenes)
+        if favoured:
+            theirs = weights * [scene in favoured for scene in scenes]
+            weights = (1 - FAVOURED_SHARE) * weights / weights.sum() + FAVOURED_SHARE * theirs / theirs.sum()
+        self.lottery = augment.Lottery(weights, device)
 
     def forward(self, step: int) -> Tensor:
         with torch.autocast(self.pictures.device.type, enabled=False):
             linear, truth = self.batch()
         scorer = self.network.scorer
         loss = linear.new_zeros(()) if scorer is None else scorer_loss(scorer(linear), scorer.lights, truth)
-        if not next(self.network.stages.parameters()).requires_grad:
-            return loss
+        odd = sometimes(linear, COLOURED_LAMPS)
+        lamp = augment.colour_of(normal(linear, 0.5) * odd, normal(linear, 0.25) * odd)
+        lamp = lamp / lamp.amax(1, keepdim=True)
+        linear, truth = linear * lamp, truth * lamp.flatten(1)
         if self.bre is None:
             readings = self.network.readings(linear)
             error = cascade_error(readings, truth).mean()
@@ -95,7 +108,9 @@ class RawTask(EstimatorTask):
         """(N, 3, 64, 64) pictures up to 1 and their (N, 3) lights, as slightly different cameras would record them."""
         chosen = self.lottery.draw(self.batch_size)
         linear, truth = self.pictures[chosen], self.illuminants[chosen][..., None, None]
-        linear = seen(linear, random_view(linear, linear.shape[-1], 0.55))
+        view = random_view(linear, linear.shape[-1], 0.55)
+        # Interpolation alone would teach that pictures are softer than they are, and their colours more mixed.
+        linear = torch.where(sometimes(linear, 0.5), seen(linear, view), seen(linear, view, "nearest"))
         doubt = SAME_CAMERAS if self.same_cameras else 1
         # Daylight keeps to a narrow track. Lamps vary, and a set has only a few, which must not be learned by heart.
         lamp = 1 + 3 * (chroma(truth.clamp_min(1e-6))[:, :1] - 0.3).clamp(0, 1)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -56,7 +57,7 @@ def calibrated(scenes: list[Scene]) -> list[Scene]:
     return [replace(s, xyz_to_camera=matrices[s.camera]) if s.xyz_to_camera is None else s for s in scenes]
 
 
-def split(scenes: list[Scene], parts: list[str]) -> tuple[list[Scene], list[Scene]]:
+def split(scenes: list[Scene], parts: Sequence[str]) -> tuple[list[Scene], list[Scene]]:
     """The rest, and the scenes in `parts`: each `SET`, `SET:FOLD`, or `SET/NAME` for that picture's whole group."""
     chosen: set[Scene] = set()
     for part in parts:
