@@ -87,7 +87,7 @@ def train(
         losses: list[Tensor] = []
         step = Step(task, model, average, optimiser, device)
         while done < 1:
-            losses.append(step(state.step, schedule.rate(done), (schedule.seed, process_rank())))
+            losses.append(step(state.step, schedule.rate(done), schedule.seed, process_rank()))
             state.step += 1
 
             state.seconds = _leaders_value(time.monotonic() - started, device)

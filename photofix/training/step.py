@@ -27,16 +27,17 @@ class Step:
         for group in optimiser.param_groups:
             group["lr"] = torch.zeros((), device=device if on_gpu else "cpu")
         self.number, self.pull = 0, torch.zeros((), device=device)
-        self._take = Replayed(self._learn) if on_gpu and task.repeats_itself and model is task else self._learn
+        # Otherwise no cycle of references: a wrapper for several processes that lives until the exit can abort it.
+        self._replay = Replayed(self._learn) if on_gpu and task.repeats_itself and model is task else None
 
-    def __call__(self, number: int, rate: float, seeds: tuple[int, ...]) -> Tensor:
+    def __call__(self, number: int, rate: float, seed: int, rank: int) -> Tensor:
         """The loss. A step's randomness depends on nothing before it, so a resumed run repeats an unbroken one."""
-        torch.manual_seed(int(np.random.SeedSequence([number, *seeds]).generate_state(1)[0]))
+        torch.manual_seed(int(np.random.SeedSequence([seed, number, rank]).generate_state(1)[0]))
         self.number = number
         for group in self.optimiser.param_groups:
             group["lr"].fill_(rate * group["scale"])
         self.pull.fill_(max(1 - AVERAGE_DECAY, 9 / (number + 10)))
-        return self._take().clone()
+        return (self._replay or self._learn)().clone()
 
     def _learn(self) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda", cache_enabled=False):
