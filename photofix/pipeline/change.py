@@ -9,7 +9,7 @@ from photofix.colour.curves import srgb_to_linear
 from photofix.colour.spaces import SRGB_TO_XYZ
 from photofix.files.photo import Photo
 from photofix.pipeline.correction import Correction
-from photofix.pipeline.develop import Development, convert
+from photofix.pipeline.develop import Development, changes_nothing, convert
 from photofix.pipeline.proxy import Proxy
 from photofix.pipeline.stages import Box, toning
 
@@ -21,14 +21,14 @@ def change_of(photo: Photo, correction: Correction) -> float:
 
     It is taken over the visible pixels of a regular lattice, as a viewer shows them.
     """
-    development = Development.of(photo, correction)
     lattice = tuple(slice(step // 2, None, step) for step in (-(-side // _SAMPLES) for side in photo.pixels.shape[:2]))
     pixels = np.ascontiguousarray(photo.pixels[lattice])
     height, width = pixels.shape[:2]
     is_visible = np.ones((height, width), bool) if photo.alpha is None else photo.alpha[lattice] > 0
-    if not is_visible.any() or (development.is_identity and correction.tone is None):
+    if not is_visible.any() or changes_nothing(photo, correction):
         return 0.0
     before = Proxy.of(replace(photo, pixels=pixels, alpha=None), (height, width))
+    development = Development.of(photo, correction)
     working = development.apply(before.pixels)
     if correction.tone:
         tone = toning(OpenCVKernels(threads=1), correction.tone, (height, width))

@@ -84,6 +84,10 @@ class Development:
         return cv2.transpose(self.after(linear.clip(0, 1)).T).reshape(encoded.shape)
 
 
+def changes_nothing(photo: Photo, correction: Correction) -> bool:
+    return Development.of(photo, correction).is_identity and correction.tone is None
+
+
 def camera_curve(linear: np.ndarray, stops: float) -> np.ndarray:
     """Scene light, 1 where the sensor clips, to display light: a camera's S-curve, brightened by `stops`.
 

@@ -12,9 +12,9 @@ from photofix.files.codecs.common import Strips
 from photofix.files.formats import Format
 from photofix.files.photo import Photo
 from photofix.pipeline.correction import Correction
-from photofix.pipeline.develop import Development
+from photofix.pipeline.develop import Development, changes_nothing
 from photofix.pipeline.proxy import Proxy
-from photofix.pipeline.render import stages_for
+from photofix.pipeline.render import tile_corrector
 from photofix.pipeline.stages import Box
 from photofix.settings import Runtime
 
@@ -22,9 +22,8 @@ from photofix.settings import Runtime
 def suits(photo: Photo, correction: Correction, format: Format, runtime: Runtime) -> bool:
     """Whether a photo that changes is to be written as JPEG, needs nothing else done for that, and the device can."""
     is_plain = (photo.pixels.dtype == np.uint8 or photo.sensor is not None) and not photo.is_grey
-    if not (format is Format.JPEG and is_plain and photo.alpha is None and encodes_jpeg(runtime)):
-        return False
-    return correction.tone is not None or not Development.of(photo, correction).is_identity
+    is_wanted = format is Format.JPEG and is_plain and photo.alpha is None and encodes_jpeg(runtime)
+    return is_wanted and not changes_nothing(photo, correction)
 
 
 @contextmanager
@@ -37,12 +36,10 @@ def rendering(
     kernels, development, shape = kernels_for(runtime), Development.of(photo, correction), photo.pixels.shape
 
     def encode(rows: slice, quality: int, chroma: str) -> bytes:
-        values = kernels.upload(photo.pixels[rows])
-        for stage in stages:
-            values = stage(values, Box(rows, slice(0, shape[1])))
+        values = correct(kernels.upload(photo.pixels[rows]), Box(rows, slice(0, shape[1])))
         return nvjpeg.encode(values, quality, chroma)
 
     with kernels.working():
-        stages = stages_for(kernels, development, correction.tone, shape, np.uint8, proxy)
+        correct = tile_corrector(kernels, development, correction.tone, shape, np.uint8, proxy)
         result = replace(photo, pixels=np.empty(shape, np.uint8), space=development.space, sensor=None)
         yield result, Strips(encode, kernels.threads, runtime.tile**2 if runtime.tile else kernels.tile_pixels)

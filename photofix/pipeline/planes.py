@@ -22,7 +22,7 @@ from photofix.files.photo import Photo
 from photofix.pipeline.correction import Correction
 from photofix.pipeline.develop import Development
 from photofix.pipeline.proxy import Proxy
-from photofix.pipeline.render import stages_for
+from photofix.pipeline.render import tile_corrector
 from photofix.pipeline.stages import Box, greys, whole_ramp
 from photofix.pipeline.tone import LUMA, PLACES, TABLE_KNOTS, ToneGrid, places_of, tents
 from photofix.settings import Device, Runtime
@@ -52,7 +52,7 @@ def rendering(
     height, width = photo.pixels.shape[:2]
     down, across = block = photo.source.colour_block
     kernels, development = OpenCVKernels(runtime.thread_count), Development.of(photo, correction)
-    stages = stages_for(
+    correct = tile_corrector(
         kernels, development, correction.tone, (-(-height // down), -(-width // across)), np.uint8, proxy
     )
     curves = _grey_curves(development, correction.tone)
@@ -62,10 +62,8 @@ def rendering(
         pixels = photo.pixels[rows]
         if len(pixels) % down or width % across:
             pixels = cv2.copyMakeBorder(pixels, 0, len(pixels) % down, 0, width % across, cv2.BORDER_REPLICATE)
-        means = colour = _block_means(pixels, block)
-        top = rows.start // down
-        for stage in stages:
-            colour = stage(colour, Box(slice(top, top + means.shape[0]), slice(0, means.shape[1])))
+        means, top = _block_means(pixels, block), rows.start // down
+        colour = correct(means, Box(slice(top, top + means.shape[0]), slice(0, means.shape[1])))
         block_luma, red, blue = cv2.split(cv2.cvtColor(colour, cv2.COLOR_RGB2YCrCb))
 
         table = _table(curves, rows, height)

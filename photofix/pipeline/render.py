@@ -11,10 +11,10 @@ from photofix.backends.kernels import Kernels, kernels_for
 from photofix.files.depth import to_depth
 from photofix.files.photo import Photo
 from photofix.pipeline.correction import Correction
-from photofix.pipeline.develop import Development
+from photofix.pipeline.develop import Development, changes_nothing
 from photofix.pipeline.noise import calming
 from photofix.pipeline.proxy import Proxy
-from photofix.pipeline.stages import Box, Stage, developing, encoding, toning, whole_ramp
+from photofix.pipeline.stages import Box, Stage, chained, developing, encoding, toning, whole_ramp
 from photofix.pipeline.tone import ToneGrid
 from photofix.settings import Runtime
 
@@ -50,21 +50,19 @@ def render_with(
 ) -> Photo:
     pixels = photo.pixels
     dtype = np.dtype(dtype or pixels.dtype)
-    development = Development.of(photo, correction)
-    if development.is_identity and correction.tone is None:
+    if changes_nothing(photo, correction):
         return replace(photo, pixels=to_depth(pixels if in_place else pixels.copy(), dtype))
 
     is_float, encoded = pixels.dtype.kind == "f", _encoded(pixels.dtype)
-    stages = stages_for(kernels, development, correction.tone, pixels.shape, dtype, proxy)
+    development = Development.of(photo, correction)
+    correct = tile_corrector(kernels, development, correction.tone, pixels.shape, dtype, proxy)
     result = pixels if in_place and dtype == pixels.dtype else np.empty(pixels.shape, dtype)
 
     def render_tile(box: Box) -> None:
         source = pixels[box]
         whole = to_depth(np.sqrt(np.nan_to_num(source).clip(0, 1)), np.uint16) if is_float else source
         values = kernels.upload(np.repeat(whole, 3, axis=2) if photo.is_grey else whole)
-        for stage in stages:
-            values = stage(values, box)
-        finished = kernels.download(values, dtype)[..., : pixels.shape[2]]
+        finished = kernels.download(correct(values, box), dtype)[..., : pixels.shape[2]]
         if is_float and dtype.kind == "f":
             finished = finished + (source - encoded[whole])  # what tables cannot hold: finer steps, and all past white
         result[box] = finished
@@ -75,20 +73,20 @@ def render_with(
     return replace(photo, pixels=result, space=development.space, sensor=None)
 
 
-def stages_for(
+def tile_corrector(
     kernels: Kernels,
     development: Development,
     tone: ToneGrid | None,
     shape: Sequence[int],
     dtype: DTypeLike,
     proxy: Proxy | None = None,
-) -> list[Stage]:
+) -> Stage:
     """From whole numbers to samples of `dtype`, for tiles of the photo at the size `shape`."""
     stages = developing(kernels, development, _encoded(development.photo.pixels.dtype))
     stages += calming(kernels, development, tone, shape, proxy)
     if tone:
         stages.append(toning(kernels, tone, shape))
-    return stages + encoding(kernels, development.space, dtype)
+    return chained(stages + encoding(kernels, development.space, dtype))
 
 
 def _encoded(dtype: np.dtype) -> np.ndarray:

@@ -24,6 +24,15 @@ class Box(NamedTuple):
 Stage = Callable[[Array, Box], Array]
 
 
+def chained(stages: Sequence[Stage]) -> Stage:
+    def all_stages(tile: Array, box: Box) -> Array:
+        for stage in stages:
+            tile = stage(tile, box)
+        return tile
+
+    return all_stages
+
+
 def developing(kernels: Kernels, development: Development, encoded: np.ndarray) -> list[Stage]:
     """From whole numbers to the working picture. `encoded` is the value, 0..1, that each whole number stands for."""
     ramp = greys(encoded)
