@@ -14,11 +14,11 @@ from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import Executor, Future
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
 HANG_SECONDS = 3600.0  # far more than the largest photo takes in the slowest format
-_TUNING = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}  # each worker has one core to itself
 
 
 class WorkerDiedError(Exception):
@@ -26,17 +26,20 @@ class WorkerDiedError(Exception):
 
 
 class LocalWorkers(Executor):
-    """`processes` workers that each run `threads` calls at once. One that dies or hangs is replaced."""
+    """`processes` workers that each run `threads` calls at once, with `cores` for each call.
 
-    def __init__(self, processes: int, threads: int = 1) -> None:
-        self._threads = threads
-        self._workers = [_Worker(threads) for _ in range(processes)]
+    One that dies or hangs is replaced.
+    """
+
+    def __init__(self, processes: int, threads: int = 1, cores: int = 1) -> None:
+        self._start = partial(_Worker, threads, cores)
+        self._workers = [self._start() for _ in range(processes)]
 
     def submit(self, call: Callable[[], Any], /) -> Future:  # type: ignore[override]
         index = min(range(len(self._workers)), key=lambda index: len(self._workers[index].running))
         if self._workers[index].has_died:
             self._workers[index].kill()
-            self._workers[index] = _Worker(self._threads)
+            self._workers[index] = self._start()
         return self._workers[index].submit(call)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
@@ -50,16 +53,17 @@ class LocalWorkers(Executor):
 
 
 class _Worker:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, cores: int) -> None:
         self.running: dict[int, Future] = {}
         self._death: WorkerDiedError | None = None
         self._numbers = count()
         self._lock = threading.Lock()
+        tuning = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": str(cores)}  # else each takes the whole machine
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "photofix.batch.worker", str(threads)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**_TUNING, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**tuning, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
             start_new_session=True,  # Ctrl-C is for the parent alone
         )
         self._listener = threading.Thread(target=self._listen, daemon=True)

@@ -57,10 +57,9 @@ def local_pool(
     budget = capacity.gigabytes * 1e9 if capacity.gigabytes else default_budget()
     cores = available_cores()
     if runtime.device in (Device.CUDA, Device.MPS):
-        each, fitting = _GPU_WORKER_BYTES, free_device_bytes(runtime.device) / _GPU_WORKER_DEVICE_BYTES
-        jobs = max(1, min(photos, capacity.jobs or _PHOTOS_A_GPU_WORKER * cores))
-        processes = max(1, math.floor(min(jobs / _PHOTOS_A_GPU_WORKER, budget / 2 / each, fitting)))
-        jobs = min(jobs, capacity.jobs or 2 * _PHOTOS_A_GPU_WORKER * processes)
+        each = _GPU_WORKER_BYTES
+        fitting = min(budget / 2 / each, free_device_bytes(runtime.device) / _GPU_WORKER_DEVICE_BYTES)
+        processes, jobs = _gpu_crew(photos, capacity.jobs, cores, fitting)
     else:
         each = WORKER_BYTES
         processes = jobs = max(1, min(photos, capacity.jobs or min(cores, math.floor(budget / 2 / each))))
@@ -69,12 +68,19 @@ def local_pool(
     def share_of_memory(source: Path) -> float:
         return memory_needed(source, format) / spare
 
-    workers = LocalWorkers(processes, threads=math.ceil(jobs / processes))
+    runtime = replace(runtime, threads=max(1, cores // jobs))
+    workers = LocalWorkers(processes, math.ceil(jobs / processes), runtime.thread_count)
     try:
-        runtime = replace(runtime, threads=max(1, cores // jobs))
         yield Pool(workers, runtime, lambda: jobs, share_of_memory, (WorkerDiedError,))
     finally:
         workers.shutdown(wait=finish_started)
+
+
+def _gpu_crew(photos: int, asked: int | None, cores: int, fitting: float) -> tuple[int, int]:
+    """Processes, and photos in flight. If few processes are `fitting` in memory, each takes up to twice its share."""
+    wanted = max(1, min(photos, asked or _PHOTOS_A_GPU_WORKER * cores))
+    processes = max(1, math.floor(min(wanted / _PHOTOS_A_GPU_WORKER, fitting)))
+    return processes, wanted if asked else min(wanted, 2 * _PHOTOS_A_GPU_WORKER * processes)
 
 
 def weights_fingerprint(runtime: Runtime) -> str:
