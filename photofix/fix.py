@@ -5,19 +5,20 @@ on a thread as soon as its own imports are done, which is why most of them come 
 """
 
 import sys
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from photofix.files.atomic import check_target
-from photofix.files.canvas import canvas_for, canvas_size
+from photofix.files.canvas import Allocator, canvas_for
 from photofix.files.formats import Format, check_writable, default_output_format, format_by_name
 from photofix.files.identify import identify
 from photofix.settings import Backend, Device, Output, Runtime, Settings, WhiteBalanceMode
 from photofix.weights_folder import EXPOSURE_NETWORK, RAW_NETWORK, RENDERED_NETWORK
 
 if TYPE_CHECKING:
-    from photofix.files.codecs.common import Stored
     from photofix.pipeline import Correction, Result
     from photofix.pipeline.proxy import Proxy
 
@@ -61,35 +62,31 @@ def decide_file(source: Path, settings: Settings, runtime: Runtime, output: Outp
 def _read_and_decide(
     source: Path, settings: Settings, runtime: Runtime, output: Output, at_least: int | None = None
 ) -> tuple["Proxy", "Correction"]:
-    format = identify(source)
+    format, is_first = identify(source), "numpy" not in sys.modules
     with ThreadPoolExecutor(2) as pool:
-        canvas: Future[Any] | None = None
-        if format is Format.JPEG and at_least is None:
-            if runtime.device == Device.CUDA:
-                canvas = pool.submit(_pinned_canvas, source, runtime)
-            elif "numpy" not in sys.modules:  # there is time to spare
-                canvas = pool.submit(canvas_for, source)
+        is_whole_jpeg = format is Format.JPEG and at_least is None
+        canvas = _canvas(source, runtime, pool if is_first else None) if is_whole_jpeg else None
         from photofix.backends import Networks
         from photofix.backends.memory import keep_freed_memory
         from photofix.files.read import as_photo, load_codec, read_stored
 
-        def read() -> "Stored":
-            keep_freed_memory()  # each thread has its own heap
-            return read_stored(source, format, output.max_megapixels, at_least, canvas.result() if canvas else None)
+        def in_background(call: Callable[..., Any], *arguments: object) -> Future:
+            def run() -> object:
+                keep_freed_memory()  # each thread has its own heap
+                return call(*arguments)
 
-        def load(name: str) -> None:
-            keep_freed_memory()
-            networks.load(name)
+            return pool.submit(run)
 
         keep_freed_memory()
         networks = Networks(runtime)
         load_codec(format)  # on the reading thread this would have to take turns with the imports below
-        reading = pool.submit(read)
-        wait([reading], timeout=_HEAD_START)
+        reading = in_background(read_stored, source, format, output.max_megapixels, at_least, canvas)
+        if is_first:
+            wait([reading], timeout=_HEAD_START)
         if networks.runtime.backend == Backend.ONNX and (names := _networks_for(settings, format)):
             networks.import_backend()
             for name in names:
-                pool.submit(load, name)  # if this fails, deciding will say why
+                in_background(networks.load, name)  # if this fails, deciding will say why
         from photofix.pipeline.decide import decide_on
         from photofix.pipeline.proxy import Proxy
 
@@ -97,14 +94,24 @@ def _read_and_decide(
         return proxy, decide_on(proxy, settings, networks)
 
 
-def _pinned_canvas(source: Path, runtime: Runtime) -> memoryview | None:
+def _canvas(source: Path, runtime: Runtime, idle: Executor | None) -> Allocator | None:
+    """Memory that CUDA reads in place, or that an `idle` thread makes ready meanwhile."""
+    if runtime.device == Device.CUDA:
+        return partial(_pinned, runtime)
+    if idle is None:
+        return None
+    made = idle.submit(canvas_for, source)
+    return lambda _: made.result()
+
+
+def _pinned(runtime: Runtime, size: int) -> memoryview | None:
     from photofix.backends.devices import rendering_device
 
-    if rendering_device(runtime) != Device.CUDA or not (size := canvas_size(source)):
+    if rendering_device(runtime) != Device.CUDA:
         return None
     from photofix.backends.torch_device import pinned
 
-    return pinned(size).data
+    return pinned(size)
 
 
 def _networks_for(settings: Settings, format: Format) -> list[str]:

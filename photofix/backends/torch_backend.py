@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from photofix.backends.torch_device import require, send
+from photofix.backends.torch_device import send, start
 from photofix.networks.layers import norms_folded
 from photofix.networks.replay import Replayed
 from photofix.settings import Device
@@ -19,7 +19,7 @@ _RUNNER = ThreadPoolExecutor(1)
 
 
 def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, ...]]:
-    require(device)
+    start(device)
     from photofix.networks.store import load_network  # seconds of imports, which a missing GPU need not wait for
 
     network = norms_folded(load_network(path)).to(device.value)
@@ -34,7 +34,7 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
         return slots, Replayed(lambda: forward(*slots))
 
     @torch.inference_mode()
-    def start(*arrays: np.ndarray) -> tuple[Tensor, ...]:
+    def launch(*arrays: np.ndarray) -> tuple[Tensor, ...]:
         inputs = [send(array, device) for array in arrays]
         if device != Device.CUDA:
             return forward(*inputs)
@@ -43,4 +43,4 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
             slot.copy_(each)
         return tuple(output.clone() for output in replay())
 
-    return lambda *arrays: tuple(output.cpu().numpy() for output in _RUNNER.submit(start, *arrays).result())
+    return lambda *arrays: tuple(output.cpu().numpy() for output in _RUNNER.submit(launch, *arrays).result())

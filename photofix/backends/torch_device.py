@@ -24,6 +24,11 @@ def require(device: Device) -> None:
         raise PhotofixError(
             f"torch finds no {device} device", "check the driver and torch's build, or use --device cpu"
         )
+
+
+def start(device: Device) -> None:
+    """Require it, and set it up for correcting photos."""
+    require(device)
     if device == Device.CUDA and find_spec("cuda"):  # NVIDIA's bindings, which come with torch on Linux
         _sleep_while_waiting()
 
@@ -34,10 +39,10 @@ def send(array: np.ndarray, device: Device) -> Tensor:
     return tensor.pin_memory().cuda(non_blocking=True) if device == Device.CUDA else tensor.to(device.value)
 
 
-def pinned(size: int) -> np.ndarray:
+def pinned(size: int) -> memoryview:
     """So many bytes that CUDA reads in place, where it would have other memory copied first. torch reuses them."""
-    require(Device.CUDA)
-    return torch.empty(size, dtype=torch.uint8, pin_memory=True).numpy()
+    start(Device.CUDA)
+    return torch.empty(size, dtype=torch.uint8, pin_memory=True).numpy().data
 
 
 @cache

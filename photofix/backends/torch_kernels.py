@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from torch import Tensor
 from torch.nn import functional
 
-from photofix.backends.torch_device import require, send
+from photofix.backends.torch_device import send, start
 from photofix.errors import PhotofixError
 from photofix.files.depth import white_level
 from photofix.settings import Device
@@ -22,7 +22,7 @@ class TorchKernels:
     threads = 1
 
     def __init__(self, device: Device) -> None:
-        require(device)
+        start(device)
         self.device = device
 
     @contextmanager

@@ -62,9 +62,9 @@ def train_exposure(
 
     from photofix.training.export import export
     from photofix.training.exposure.task import ExposureTask, divide, load_sight, starting_network
-    from photofix.training.loop import process_rank, training_device
+    from photofix.training.loop import process_rank
 
-    place = training_device(run.device)
+    place = run.place
     scenes = divide(found.scenes, validation.scenes)
     leads = process_rank() == 0
     if leads:

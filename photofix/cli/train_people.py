@@ -34,10 +34,10 @@ def train_people(
     from photofix.files.atomic import atomic_write
     from photofix.networks.store import serialise_network
     from photofix.training.exposure.task import divide
-    from photofix.training.loop import process_rank, training_device
+    from photofix.training.loop import process_rank
     from photofix.training.people.task import PeopleTask
 
-    place, scenes = training_device(run.device), divide(photos, [])
+    place, scenes = run.place, divide(photos, [])
     say(f"Labelling {len(photos)} photos, at about four a second on one core.")
     torch.manual_seed(run.seed)
     pace = run.adjusting(PACE)

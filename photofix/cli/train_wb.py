@@ -87,12 +87,12 @@ def train_wb(
     import torch
 
     from photofix.training.export import export
-    from photofix.training.loop import process_rank, training_device
+    from photofix.training.loop import process_rank
     from photofix.training.wb.bre import BREConfig
     from photofix.training.wb.data import read_data
     from photofix.training.wb.prepare import example_input, make_task, new_network, set_histograms, stored_network
 
-    place, leads = training_device(run.device), process_rank() == 0
+    place, leads = run.place, process_rank() == 0
     found = read_data(data, black_level, good_photos=kind is Kind.RENDERED)
     torch.manual_seed(run.seed)
     estimator = new_network(kind, recipe) if weights is None else stored_network(weights, network)

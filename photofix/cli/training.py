@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -14,6 +15,7 @@ from photofix.settings import Device
 from photofix.training.pace import Pace
 
 if TYPE_CHECKING:
+    import torch
     from torch import nn
 
     from photofix.training.loop import Progress
@@ -45,6 +47,12 @@ class Run:
     seed: Annotated[int, _option("Seed of all randomness.", least=0)] = 0
     device: Annotated[Device, _option("Where to compute.")] = Device.AUTO
 
+    @cached_property
+    def place(self) -> "torch.device":
+        from photofix.training.loop import training_device
+
+        return training_device(self.device)
+
     def adjusting(self, recipe: Recipe) -> Recipe:
         return replace(
             recipe,
@@ -54,11 +62,11 @@ class Run:
         )
 
     def train(self, task: "Task", recipe: Pace, checkpoint: Path) -> "nn.Module":
-        from photofix.training.loop import Schedule, train, training_device
+        from photofix.training.loop import Schedule, train
 
         schedule = Schedule(recipe.steps, recipe.learning_rate, self.minutes, recipe.weight_decay, self.seed)
         with _progress() as report:
-            return train(task, schedule, checkpoint, training_device(self.device), report)
+            return train(task, schedule, checkpoint, self.place, report)
 
 
 @contextmanager

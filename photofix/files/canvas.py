@@ -5,31 +5,29 @@ The first touch of fresh memory is slow: in a virtual machine it can take as lon
 
 import ctypes
 import mmap
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from photofix.files.codecs.jpeg_markers import Frame, read_segments
 
-_MOST_BYTES = 200_000_000  # a header is not yet to be trusted, and more would not be ready in time
+# Gives so many bytes for a decoder to fill, or None to leave that to the decoder.
+Allocator = Callable[[int], mmap.mmap | memoryview | None]
 
-
-def canvas_size(path: Path) -> int:
-    """Bytes. 0 for a file that is too large, or whose faults are for the decoder to report."""
-    try:
-        with path.open("rb") as file:
-            frame = Frame.of(read_segments(file))
-    except (OSError, ValueError):
-        return 0
-    size = frame.height * frame.width * len(frame.sampling)
-    return size if size <= _MOST_BYTES else 0
+MOST_BYTES = 200_000_000  # a header is not yet to be trusted, and more would not be ready in time
 
 
 def canvas_for(path: Path) -> mmap.mmap | None:
+    """None for a file that is too large, or whose faults are for the decoder to report."""
     try:
-        canvas = mmap.mmap(-1, size := canvas_size(path), access=mmap.ACCESS_COPY)
-    except (OSError, ValueError):  # no size, or no memory
+        with path.open("rb") as file:
+            frame = Frame.of(read_segments(file))
+        if frame.samples > MOST_BYTES:
+            return None
+        canvas = mmap.mmap(-1, frame.samples, access=mmap.ACCESS_COPY)
+    except (OSError, ValueError):  # no header, no size, or no memory
         return None
     with suppress(AttributeError, OSError):  # only Linux has them
         canvas.madvise(mmap.MADV_HUGEPAGE)
-    ctypes.memset(ctypes.byref(ctypes.c_char.from_buffer(canvas)), 0, size)  # which releases the GIL
+    ctypes.memset(ctypes.byref(ctypes.c_char.from_buffer(canvas)), 0, len(canvas))  # which releases the GIL
     return canvas

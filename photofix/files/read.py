@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from mmap import mmap
 from pathlib import Path
 from types import ModuleType
 
 from photofix.errors import CUT_SHORT, PhotofixError
+from photofix.files.canvas import Allocator
 from photofix.files.codecs.common import Request, Stored
 from photofix.files.formats import DEFAULT_MAX_MEGAPIXELS, Format
 from photofix.files.identify import identify
@@ -24,7 +24,7 @@ def read_photo(path: Path, *, max_megapixels: float = DEFAULT_MAX_MEGAPIXELS, at
 
 
 def read_stored(
-    path: Path, format: Format, max_megapixels: float, at_least: int | None, canvas: mmap | memoryview | None = None
+    path: Path, format: Format, max_megapixels: float, at_least: int | None, canvas: Allocator | None = None
 ) -> Stored:
     """The first half of `read_photo`, which needs nothing but the codec."""
     codec = load_codec(format)

@@ -77,12 +77,12 @@ class Histograms(nn.Module):
         by_pixel = [everywhere, squared, brightest, darkest, greyness, height**3, (1 - height) ** 3, learned[0]]
         by_edge = [everywhere, strength * strength.sqrt(), learned[1]]
         by_glint = [relief[:, :1].relu(), learned[2]]
-        weights = (torch.cat([*by_pixel, *by_edge, *by_glint], 1) * (inner_hidden + border == 0)).flatten(2)
+        kinds = [torch.cat(ways, 1) for ways in (by_pixel, by_edge, by_glint)]
+        weights = (torch.cat(kinds, 1) * (inner_hidden + border == 0)).flatten(2)
 
         amber, green = chroma(torch.stack([pixels + _BLACK, edges, glints.relu() + _BLACK], 2)).flatten(3).unbind(1)
         bins = (AMBER.bin_of(amber) * GREEN.bins + GREEN.bin_of(green)).long().split(1, dim=1)
-        kinds = zip(bins, (by_pixel, by_edge, by_glint), strict=True)
-        places = torch.cat([each.expand(-1, len(ways) - 1 + _LEARNED, -1) for each, ways in kinds], 1)
+        places = torch.cat([each.expand(-1, ways.shape[1], -1) for each, ways in zip(bins, kinds, strict=True)], 1)
         counts = weights.new_zeros(*weights.shape[:2], AMBER.bins * GREEN.bins).scatter_add(2, places, weights)
         return (counts / counts.sum(2, keepdim=True).clamp_min(_TINY)).unflatten(2, (AMBER.bins, GREEN.bins))
 

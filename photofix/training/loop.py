@@ -15,7 +15,9 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from photofix.errors import PhotofixError, UsageError
+from photofix.backends.torch_device import is_available, require
+from photofix.errors import PhotofixError
+from photofix.settings import Device
 from photofix.training.checkpoint import RunState
 from photofix.training.step import Step
 from photofix.training.task import Task
@@ -52,14 +54,12 @@ class Progress:
     scores: dict[str, float] = field(default_factory=dict)  # filled after a validation
 
 
-def training_device(name: str) -> torch.device:
-    """The device for `auto`, `cpu`, `cuda` or `mps`; under torchrun, this process's own GPU."""
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if name == "auto":
-        name = "cuda" if available["cuda"] else "cpu"
-    if not available[name]:
-        raise UsageError(f"torch finds no {name} device", "check the driver and torch's build, or use --device cpu")
-    return torch.device(name, int(os.environ.get("LOCAL_RANK", 0))) if name == "cuda" else torch.device(name)
+def training_device(device: Device) -> torch.device:
+    """`auto` is CUDA if there is one. Under torchrun each process has its own GPU."""
+    if device == Device.AUTO:
+        device = Device.CUDA if is_available(Device.CUDA) else Device.CPU
+    require(device)
+    return torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if device == Device.CUDA else device.value)
 
 
 def process_rank() -> int:

@@ -16,7 +16,7 @@ from tests.files.makers import scene
 def test_a_jpeg_is_decoded_into_its_canvas(mode, tmp_path):
     Image.fromarray(scene()).convert(mode).save(path := tmp_path / "a.jpg")
     canvas = canvas_for(path)
-    stored = read_stored(path, Format.JPEG, 1, None, canvas)
+    stored = read_stored(path, Format.JPEG, 1, None, {len(canvas): canvas}.get)
     assert canvas[:] == stored.samples.tobytes()
     assert np.array_equal(as_photo(stored, path, Format.JPEG).pixels, read_photo(path).pixels)
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from mmap import mmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from photofix.colour.spaces import SRGB, ColourSpace
 from photofix.errors import PhotofixError
+from photofix.files.canvas import Allocator
 from photofix.files.photo import Compression, Metadata, Sensor
 
 GAIN_MAP_NOTE = "the HDR gain map was dropped, as it would not fit the corrected picture"
@@ -38,7 +38,7 @@ class Request:
     path: Path
     max_megapixels: float
     at_least: int | None = None
-    canvas: mmap | memoryview | None = None  # for a JPEG to be decoded into
+    canvas: Allocator | None = None  # for a JPEG to be decoded into
 
     def check_size(self, height: int, width: int) -> None:
         """Call with the header's figures, before decoding."""

@@ -12,6 +12,7 @@ import simplejpeg
 
 from photofix.cores import available_cores
 from photofix.errors import CUT_SHORT
+from photofix.files.canvas import MOST_BYTES
 from photofix.files.codecs.common import GAIN_MAP_NOTE, VIDEO_NOTE, Model, Prepared, Request, Stored, Strips
 from photofix.files.codecs.jpeg_markers import END, SCAN, START, Frame, segment
 from photofix.files.codecs.jpeg_segments import MULTI_PICTURE, QUANTISATION, RESTART_INTERVAL, Header, metadata_segments
@@ -61,11 +62,10 @@ def _decode(data: bytes, header: Header, colourspace: str, request: Request) -> 
     # Only halves, quarters and eighths are quicker to decode than the whole.
     factor = next((f for f in (8, 4, 2) if at_least and min(frame.height, frame.width) >= f * at_least), 1)
     height, width = (-(-side // factor) if factor > 1 else 0 for side in (frame.height, frame.width))
-    decode = partial(
-        simplejpeg.decode_jpeg, colorspace=colourspace, min_height=height, min_width=width, buffer=request.canvas
-    )
     if frame.bits != 8 or frame.marker == _LOSSLESS:
         return _decode_unusual(data, header)
+    canvas = request.canvas(frame.samples) if request.canvas and 0 < frame.samples <= MOST_BYTES else None
+    decode = partial(simplejpeg.decode_jpeg, colorspace=colourspace, min_height=height, min_width=width, buffer=canvas)
     with suppress(ValueError):
         return decode(data)
     tidied = _tidied(data, header)

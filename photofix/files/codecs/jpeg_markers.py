@@ -45,6 +45,11 @@ class Frame:
                 return cls(marker, bits, height, width, tuple(divmod(factors, 16) for factors in data[7::3]))
         raise ValueError("it does not state the picture's size")
 
+    @property
+    def samples(self) -> int:
+        """How many, once decoded."""
+        return self.height * self.width * len(self.sampling)
+
 
 def segment(marker: int, data: bytes) -> bytes:
     return struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
