@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from photofix.colour.camera import SRGB_TO_MEAN_CAMERA
+from photofix.networks.histograms import chroma
 from photofix.networks.layers import convolution
 from photofix.networks.scorer import Scorer
 
@@ -75,7 +76,7 @@ class Stage(nn.Module):
         attention = answers[:, 3].flatten(1).softmax(1).view_as(answers[:, 3])
         illuminant = functional.normalize(guess * pool(local, attention), dim=1)
 
-        pooled, cast = features.mean((2, 3)).float(), 4 * _chroma(illuminant.detach().log())
+        pooled, cast = features.mean((2, 3)).float(), 4 * _chroma(illuminant.detach())
         return Reading(illuminant, attention, self.judge(torch.cat([pooled, cast, cast.abs()], 1)).float(), pooled)
 
 
@@ -173,14 +174,14 @@ def pool(local: Tensor, confidence: Tensor) -> Tensor:
     return functional.normalize((local * confidence[:, None]).sum((2, 3)), dim=1)
 
 
-def _chroma(logarithm: Tensor) -> Tensor:
-    """Log RGB on axis 1 to two channels: amber against blue, and green against magenta."""
-    red, green, blue = logarithm.split(1, dim=1)
-    return torch.cat([red - blue, 2 * green - red - blue], 1)
+def _chroma(linear: Tensor) -> Tensor:
+    """`chroma` with green doubled, which gives both channels a like spread."""
+    amber, green = chroma(linear).split(1, dim=1)
+    return torch.cat([amber, 2 * green], 1)
 
 
 def _log_chroma(balanced: Tensor, guess: Tensor) -> Tensor:
     """Eight channels: log-chroma, log brightness, RGB, and the guess, since not all lights are likely."""
-    logarithm = (balanced + _BLACK).log()
-    prior = _chroma(guess.log())[..., None, None].expand(-1, -1, *balanced.shape[2:])
-    return torch.cat([2 * _chroma(logarithm), logarithm[:, 1:2] / 2, 4 * balanced / (balanced + 3) - 1, 2 * prior], 1)
+    lifted = balanced + _BLACK
+    prior = _chroma(guess)[..., None, None].expand(-1, -1, *balanced.shape[2:])
+    return torch.cat([2 * _chroma(lifted), lifted[:, 1:2].log() / 2, 4 * balanced / (balanced + 3) - 1, 2 * prior], 1)
