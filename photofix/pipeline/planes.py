@@ -75,7 +75,7 @@ def rendering(
         for line in range(down):
             cv2.add(own[line::down], base, luma[line::down], dtype=cv2.CV_8U)
         if across < down:  # a 4:2:2 photo on its side, which is written as 4:4:4
-            return luma, blue.repeat(down, axis=0), red.repeat(down, axis=0)
+            return luma, cv2.resize(blue, luma.shape[::-1]), cv2.resize(red, luma.shape[::-1])
         return luma, blue, red
 
     def encode(rows: slice, quality: int, chroma: str) -> bytes:

@@ -60,6 +60,16 @@ def test_lines_one_pixel_wide_are_toned_one_by_one():
     assert np.abs(render(stripes, correction).pixels[rows].mean(axis=2) - luma).max() <= 2
 
 
+def test_colour_that_changes_down_a_turned_photo_has_no_steps():
+    source = Source(Path(), Format.JPEG, (1024, 1024), colour_block=(2, 1))
+    wave = np.sin(np.arange(1024) / 4)[:, None, None] * [20, -10, 0]
+    photo = Photo(np.tile((50 + wave).round().astype(np.uint8), (1, 1024, 1)), source=source)
+    correction, rows = lifting(Photo(DARK)), slice(512, 576)
+    with planes.rendering(photo, correction, Runtime()) as (_, strips):
+        ours = simplejpeg.decode_jpeg(strips.encode(rows, 100, "444"))
+    assert np.abs(render(photo, correction).pixels[rows] - ours.astype(int))[1:-1].mean() < 1
+
+
 def test_only_a_large_subsampled_photo_that_becomes_a_jpeg_takes_the_shortcut():
     source = Source(Path(), Format.JPEG, (2000, 3000), colour_block=(2, 2))
     photo, correction = Photo(np.zeros((2000, 3000, 3), np.uint8), source=source), lifting(Photo(DARK))
