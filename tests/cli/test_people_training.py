@@ -6,6 +6,7 @@ from skimage import data
 
 from photofix.cli.entry import run
 from photofix.errors import UsageError
+from photofix.networks.csec.sight import Sight
 from photofix.networks.store import load_network
 from photofix.training.exposure.task import load_sight
 from photofix.training.people import task, teacher
@@ -54,7 +55,9 @@ def test_photos_without_faces_are_refused(monkeypatch):
 
 def test_a_new_exposure_network_sees_as_it_was_taught(photos, tmp_path, monkeypatch):
     shipped = load_sight(SHIPPED / "exposure.safetensors")
-    monkeypatch.setattr(task, "new_sight", lambda: load_sight(SHIPPED / "exposure.safetensors").requires_grad_(True))
+    pupil = Sight(shipped.config)
+    pupil.load_state_dict(shipped.state_dict())
+    monkeypatch.setattr(task, "new_sight", lambda: pupil)
     monkeypatch.setattr(task, "label_people", lambda photos: torch.zeros(len(photos), 2, SIDE, SIDE))
     people, exposure = tmp_path / "people", tmp_path / "exposure"
     assert run(["train", "people", str(photos), "--steps", "8", "--batch-size", "2", "-o", str(people)]) == 0
