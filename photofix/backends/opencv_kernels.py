@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from photofix.backends.memory import keep_freed_memory
+from photofix.files.depth import white_level
 
 
 class OpenCVKernels:
@@ -44,8 +45,8 @@ class OpenCVKernels:
         return cv2.addWeighted(tile, scale, tile, 0, 0, dtype=cv2.CV_32F)
 
     def to_whole(self, tile: np.ndarray, dtype: DTypeLike) -> np.ndarray:
-        white, depth = (255, cv2.CV_8U) if dtype == np.uint8 else (65535, cv2.CV_16U)
-        return cv2.addWeighted(tile, white, tile, 0, 0, dtype=depth)
+        depth = cv2.CV_8U if dtype == np.uint8 else cv2.CV_16U
+        return cv2.addWeighted(tile, white_level(dtype), tile, 0, 0, dtype=depth)
 
     def root(self, values: np.ndarray) -> np.ndarray:
         positive = cv2.threshold(values, 0, 0, cv2.THRESH_TOZERO)[1]
