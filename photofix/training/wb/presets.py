@@ -42,5 +42,5 @@ class Recipe(Pace):
 
 RECIPES = {
     Kind.RAW: Recipe(6000, 64, 2e-3, 0.05, Architecture.FC4, Features.LARGE, 192, True),
-    Kind.RENDERED: Recipe(10_000, 64, 2e-3, 0.05, Architecture.FC4, Features.SMALL, 128, False),
+    Kind.RENDERED: Recipe(10_000, 64, 2e-3, 0.05, Architecture.FC4, Features.LARGE, 160, False),
 }

@@ -34,6 +34,13 @@ class EstimatorTask(Task):
     frozen_norms = False
     same_cameras = False
 
+    def __init__(self, network: Estimator) -> None:
+        super().__init__()
+        self.network = network
+        for module in network.modules():
+            if isinstance(module, Backbone):
+                module.fix_first_half()
+
     def train(self, mode: bool = True) -> Self:
         """A small batch's statistics shake every estimate in it, so a last stretch does better on the running ones."""
         super().train(mode)
@@ -63,11 +70,8 @@ class RawTask(EstimatorTask):
         batch_size: int,
         device: torch.device,
     ) -> None:
-        super().__init__()
-        self.network, self.held_out, self.batch_size = network, held_out, batch_size
-        for module in network.modules():
-            if isinstance(module, Backbone):
-                module.fix_first_half()
+        super().__init__(network)
+        self.held_out, self.batch_size = held_out, batch_size
         self.bre = None if bre is None else BRE(bre, network.config.width)
         self.pictures, self.illuminants = as_mean_camera(scenes, device)
         weights = draw_weights(scenes)

@@ -49,8 +49,8 @@ class RenderedTask(EstimatorTask):
         batch_size: int,
         device: torch.device,
     ) -> None:
-        super().__init__()
-        self.network, self.primaries, self.batch_size = network, Primaries(), batch_size
+        super().__init__(network)
+        self.primaries, self.batch_size = Primaries(), batch_size
         self.place = nn.Linear(network.config.width, 1)
         self.held_out = _stack([photo.srgb for photo in held_out], device)
         close_ups = {index: photo.close_up for index, photo in enumerate(photos) if photo.close_up is not None}
