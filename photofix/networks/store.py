@@ -1,11 +1,14 @@
-"""Networks on disk: half-precision safetensors that also say how to rebuild the network. Nothing is unpickled."""
+"""Networks on disk: safetensors that also say how to rebuild the network. Nothing is unpickled."""
 
 import json
+import math
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
@@ -26,6 +29,9 @@ ARCHITECTURES: dict[str, tuple[Any, Any]] = {
     "c4": (C4, FC4Config),
 }
 
+_LARGE_KERNEL = 4096  # weights; smaller ones add little to a file, and are hurt more by rounding
+_STEP = ".step"  # after a kernel's name, for what its bytes count
+
 
 def serialise_network(network: Any) -> bytes:
     """The contents of a `.safetensors` file for `network`."""
@@ -35,8 +41,13 @@ def serialise_network(network: Any) -> bytes:
         "architecture": architecture,
         "config": json.dumps(asdict(network.config)),
     }
-    tensors = {name: _compact(tensor).cpu().contiguous() for name, tensor in network.state_dict().items()}
-    return safetensors.torch.save(tensors, metadata)
+    tensors = {}
+    for name, tensor in network.state_dict().items():
+        if is_large_kernel(tensor.shape):
+            tensors[name], tensors[name + _STEP] = in_bytes(tensor)
+        else:  # vectors stay whole, since a batch-norm variance can leave half's range
+            tensors[name] = tensor.half() if tensor.is_floating_point() and tensor.ndim > 1 else tensor
+    return safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata)
 
 
 def load_network(path: Path) -> nn.Module:
@@ -47,12 +58,23 @@ def load_network(path: Path) -> nn.Module:
         check_format(metadata, path)
         kind, config = ARCHITECTURES[metadata["architecture"]]
         network: nn.Module = kind(config(**json.loads(metadata["config"])))
-        network.load_state_dict(safetensors.torch.load_file(path))
+        tensors = safetensors.torch.load_file(path)
+        for name in [name.removesuffix(_STEP) for name in tensors if name.endswith(_STEP)]:
+            tensors[name] = tensors[name] * tensors.pop(name + _STEP)
+        network.load_state_dict(tensors)
     except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise PhotofixError("damaged weights", DAMAGED_REMEDY, path) from error
     return network.eval()
 
 
-def _compact(tensor: Tensor) -> Tensor:
-    """Kernels are nearly all of the size. Vectors stay whole, since a batch-norm variance can leave half's range."""
-    return tensor.half() if tensor.is_floating_point() and tensor.ndim > 1 else tensor
+def is_large_kernel(shape: Sequence[int]) -> bool:
+    return len(shape) == 4 and shape[2] == shape[3] and math.prod(shape) > _LARGE_KERNEL
+
+
+def in_bytes(kernel: Tensor) -> tuple[Tensor, Tensor]:
+    """A convolution's kernel as int8 counts, and each output channel's step.
+
+    Folding a batch norm into a kernel that was stored so changes only the steps, and loses nothing more.
+    """
+    step = kernel.abs().amax((1, 2, 3), keepdim=True).clamp_min(1e-20) / 127
+    return (kernel / step).round().to(torch.int8), step

@@ -16,8 +16,10 @@ from torch import Tensor, nn
 from photofix.errors import PhotofixError
 from photofix.files.atomic import atomic_write
 from photofix.networks.layers import norms_folded
-from photofix.networks.store import load_network, serialise_network
+from photofix.networks.store import in_bytes, is_large_kernel, load_network, serialise_network
 from photofix.weights_folder import FORMAT_KEY, FORMAT_VERSION
+
+_FEW_WEIGHTS = 2048  # not worth a node, which takes time to load
 
 
 def export(network: nn.Module, name: str, folder: Path, example: Sequence[Tensor], tolerance: float = 4e-3) -> float:
@@ -63,16 +65,24 @@ def _as_onnx(network: nn.Module, inputs: tuple[Tensor, ...]) -> onnx.ModelProto:
     for part in (graph, *graph.node, *graph.input, *graph.output):
         del part.metadata_props[:]  # stack traces, with the paths of the machine that trained
     del graph.value_info[:]
-    _store_kernels_as_half(graph)
+    _compact(graph)
     helper.set_model_props(model, {FORMAT_KEY: str(FORMAT_VERSION)})
     return model
 
 
-def _store_kernels_as_half(graph: onnx.GraphProto) -> None:
-    """Halve the file. ONNX Runtime folds the casts when it loads, and computes in float32."""
-    for tensor in graph.initializer:
+def _compact(graph: onnx.GraphProto) -> None:
+    """Store the weights as finely as the safetensors file does, with nodes that turn them back into float32."""
+    for tensor in list(graph.initializer):
         del tensor.metadata_props[:]
-        if tensor.data_type == TensorProto.FLOAT and len(tensor.dims) > 1 and np.prod(tensor.dims) > 2048:
-            name = tensor.name
-            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), f"{name}.half"))
-            graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT))
+        name, values = tensor.name, numpy_helper.to_array(tensor)
+        if values.dtype != np.float32 or values.ndim < 2 or values.size <= _FEW_WEIGHTS:
+            continue
+        if is_large_kernel(values.shape):
+            counts, step = in_bytes(torch.tensor(values))
+            tensor.CopyFrom(numpy_helper.from_array(counts.numpy(), f"{name}.bytes"))
+            graph.initializer.append(numpy_helper.from_array(step.numpy(), f"{name}.step"))
+            graph.node.insert(0, helper.make_node("Mul", [f"{name}.counts", f"{name}.step"], [name]))
+            name += ".counts"
+        else:
+            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.half"))
+        graph.node.insert(0, helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT))

@@ -4,6 +4,7 @@ import torch
 
 from photofix.errors import PhotofixError
 from photofix.networks.csec.paper import PaperConfig, PaperCSEC
+from photofix.networks.fc4 import FC4, FC4Config
 from photofix.networks.store import load_network, serialise_network
 from photofix.weights_folder import FORMAT_KEY, SHIPPED, find_weights
 
@@ -14,6 +15,21 @@ def test_a_network_comes_back_with_its_config(tmp_path):
     loaded = load_network(path)
     assert loaded.config == PaperConfig(width=4)
     torch.testing.assert_close(loaded.state_dict(), network.state_dict(), atol=1e-3, rtol=1e-3)
+
+
+def test_large_kernels_take_a_byte_a_weight_and_are_rounded_only_once(tmp_path):
+    torch.manual_seed(0)
+    network, path = FC4(FC4Config()), tmp_path / "wb_raw.safetensors"
+    kernel = network.stages[0].join[0].weight.detach()
+    kernel[0], kernel[1] = 0, 1e-3 * kernel[1]  # a dead channel and a faint one
+    path.write_bytes(serialise_network(network))
+    assert path.stat().st_size < 1.3 * sum(weights.numel() for weights in network.parameters())
+
+    once = load_network(path)
+    error = (once.stages[0].join[0].weight - kernel).abs()
+    assert (error <= kernel.abs().amax((1, 2, 3), keepdim=True) / 250).all()
+    path.write_bytes(serialise_network(once))
+    torch.testing.assert_close(load_network(path).state_dict(), once.state_dict())
 
 
 @pytest.mark.parametrize(
