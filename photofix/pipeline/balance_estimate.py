@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from photofix.backends import Networks
-from photofix.colour.camera import MEAN_CAMERA_TO_SRGB, SRGB_TO_MEAN_CAMERA, to_mean_camera
+from photofix.colour.camera import MEAN_CAMERA_TO_SRGB, angle_between, to_mean_camera
 from photofix.colour.casts import greyness, rendered_transform
 from photofix.colour.curves import linear_to_srgb, srgb_to_linear
 from photofix.files.photo import Sensor
@@ -14,8 +14,11 @@ from photofix.weights_folder import RAW_NETWORK, RENDERED_NETWORK
 
 RAW_SIDE, RENDERED_SIDE = 64, 128
 
-_DOUBTFUL_TO_SURE = (0.45, 0.6)  # chances of a cast at which correction begins, and is whole
-_NEARLY_GREY = 0.15  # log-chroma
+# The chance of a cast at which correction begins, for a mild light and a strong one: mild colour is more often meant.
+_MILD_TO_STRONG, _LEAST_CHANCE = (10, 16), (0.8, 0.6)  # degrees from white; chances
+_TO_WHOLE = 0.1  # so much more, and correction is whole
+_HOPELESS = 0.35  # no amount of greys brings such a chance up to those
+_SECOND_LOOK = (0.5, 0.9)  # the network's own chances at which its second estimate begins to count, and counts in full
 _BULB = 0.85  # log(R / B) in mean-camera RGB of light at about 3500 K
 _FAINTEST = 0.01  # of an illuminant's strongest channel; below it a photo holds nothing but noise
 
@@ -42,24 +45,24 @@ def estimate_rendered(srgb: np.ndarray, networks: Networks, visible: np.ndarray 
     The confidence is the chance that the decision is right: that there is no cast, or that there is one, and this one.
     """
     square = _squeeze(srgb, visible, RENDERED_SIDE)
-    light, attention, (close, cast) = _look(square, networks)
-    if cast < _DOUBTFUL_TO_SURE[0] / 2 or is_monochrome(square):
-        return Estimate(None, 1 - cast, attention)
+    light, attention, (close, seen) = _look(square, networks)
+    if seen < _HOPELESS or is_monochrome(square):
+        return Estimate(None, 1 - seen, attention)
     balanced = _without(light, square)
-    cast = _weighed_by_greys(cast, _coarse(balanced))
-    share = float(np.interp(cast, _DOUBTFUL_TO_SURE, (0, 1)))
+    cast = _weighed_by_greys(seen, balanced)
+    least = np.interp(angle_between(light, np.ones(3)), _MILD_TO_STRONG, _LEAST_CHANCE)
+    share = float(np.clip((cast - least) / _TO_WHOLE, 0, 1))
     if not share:
         return Estimate(None, 1 - cast, attention)
     # The network falls short of a strong cast, and what is left is easier to judge.
-    light = light * _look(balanced, networks)[0]
-    light = light * _colour_of_greys(_without(light, _coarse(square)))
+    light = light * _look(_softened(balanced), networks)[0] ** np.interp(seen, _SECOND_LOOK, (0, 1))
     confidence = share * cast * close + (1 - share) * (1 - cast)
     return Estimate(MEAN_CAMERA_TO_SRGB @ _tempered(light) ** share, confidence, attention)
 
 
 def is_monochrome(srgb: np.ndarray) -> bool:
     """Whether brightness alone tells each pixel's colour, as in a black-and-white, sepia or otherwise toned photo."""
-    pixels = cv2.resize(srgb, (48, 48), interpolation=cv2.INTER_AREA).reshape(-1, 3)
+    pixels = _resized(srgb, 48).reshape(-1, 3)
     brightness = pixels.mean(axis=1)
     powers = np.vander(brightness.astype(np.float64), 6)
     unexplained = pixels - powers @ np.linalg.lstsq(powers, pixels)[0]
@@ -85,23 +88,22 @@ def _without(light: np.ndarray, srgb: np.ndarray) -> np.ndarray:
 
 def _weighed_by_greys(chance: float, balanced: np.ndarray) -> float:
     """Removing a real cast uncovers greys. If it uncovers none, the colour was more likely that of the things shown."""
-    greys = float(greyness(balanced.max(axis=2), balanced.min(axis=2)).mean())
+    coarse = _resized(balanced, 32)
+    greys = float(greyness(coarse.max(axis=2), coarse.min(axis=2)).mean())
     support = float(np.interp(greys, (0, 0.01, 0.2, 0.5), (0.05, 0.33, 1, 2.6)))  # multiplies the odds
     return chance * support / (chance * support + 1 - chance)
 
 
-def _colour_of_greys(balanced: np.ndarray) -> np.ndarray:
-    """(3,) mean-camera RGB of what is nearly grey in an sRGB picture. It tends to white where little is."""
-    pixels = balanced.reshape(-1, 3)
-    logarithm, top = np.log(srgb_to_linear(pixels) @ SRGB_TO_MEAN_CAMERA.T + 1e-4), pixels.max(axis=1)
-    chroma = logarithm - logarithm.mean(axis=1, keepdims=True)
-    amber, tint = chroma[:, 0] - chroma[:, 2], 4.5 * chroma[:, 1]  # things vary far less from green to magenta
-    weights = np.exp(-(amber**2 + tint**2) / (2 * _NEARLY_GREY**2)) * (top / 0.4 - 0.3).clip(0, 1) * (top < 0.97)
-    return np.exp(weights @ chroma / (weights.sum() + 0.08 * len(weights)))
+def _softened(srgb: np.ndarray) -> np.ndarray:
+    """As soft as the training scenes whose light was measured, so that the network aims at grey as a chart shows it.
+
+    A sharp picture it takes for an ordinary photo, and those are often left a little blue in the shade.
+    """
+    return cv2.resize(_resized(srgb, 48), srgb.shape[1::-1])
 
 
-def _coarse(srgb: np.ndarray) -> np.ndarray:
-    return cv2.resize(srgb, (32, 32), interpolation=cv2.INTER_AREA)
+def _resized(picture: np.ndarray, side: int) -> np.ndarray:
+    return cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def _tempered(illuminant: np.ndarray) -> np.ndarray:
@@ -113,4 +115,4 @@ def _tempered(illuminant: np.ndarray) -> np.ndarray:
 def _squeeze(picture: np.ndarray, visible: np.ndarray | None, side: int) -> np.ndarray:
     """Hidden pixels turn black, which the networks take as no evidence."""
     shown = picture if visible is None else picture * visible[..., None]
-    return cv2.resize(np.clip(shown, 0, 1).astype(np.float32), (side, side), interpolation=cv2.INTER_AREA)
+    return _resized(np.clip(shown, 0, 1).astype(np.float32), side)

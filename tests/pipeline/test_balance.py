@@ -110,10 +110,10 @@ def test_a_second_run_changes_nothing(photo, gains):
 
 
 class Opinion:
-    """Stands in for the network: it sees `light` at first, with this chance of a cast, and then white."""
+    """Stands in for the network: it sees `light` at first, with this chance of a cast, and then `rest`."""
 
-    def __init__(self, light, chance):
-        self.lights, self.chance = [np.ones(3), np.array(light)], chance
+    def __init__(self, light, chance, rest=(1, 1, 1)):
+        self.lights, self.chance = [np.array(rest), np.array(light)], chance
 
     def run(self, *_):
         return self.lights.pop()[None], np.ones((1, 8, 8)), np.array([[0.5, self.chance]])
@@ -124,19 +124,30 @@ def patches(*colours):
     return np.float32(np.repeat(colours, 32, axis=0)[:, None] * np.linspace(0.6, 1, 128)[:, None])
 
 
+LEAVES = [(0.8, 0.3, 0.1), (0.6, 0.6, 0.1)]
+
+
+def found_among_greys(gains, opinion):
+    return estimate_rendered(with_cast(patches(*LEAVES, (0.6,) * 3), gains), opinion).illuminant
+
+
 def test_a_cast_that_uncovers_no_grey_is_doubted():
-    gains, leaves = (1.3, 1, 0.75), [(0.8, 0.3, 0.1), (0.6, 0.6, 0.1)]
-    assert estimate_rendered(with_cast(patches(*leaves), gains), Opinion(gains, 0.65)).illuminant is None
-    assert (
-        estimate_rendered(with_cast(patches(*leaves, (0.6,) * 3), gains), Opinion(gains, 0.65)).illuminant is not None
-    )
+    gains = (1.3, 1, 0.75)
+    assert estimate_rendered(with_cast(patches(*LEAVES), gains), Opinion(gains, 0.85)).illuminant is None
+    assert found_among_greys(gains, Opinion(gains, 0.85)) is not None
 
 
-def test_greys_mend_an_estimate_that_falls_short():
-    gains, short = np.array([1.3, 1, 0.75]), np.array([1.22, 1, 0.8])
-    spoiled = with_cast(patches((0.8, 0.3, 0.1), (0.1, 0.5, 0.2), (0.55,) * 3, (0.6,) * 3), gains)
-    found = SRGB_TO_MEAN_CAMERA @ estimate_rendered(spoiled, Opinion(short, 0.9)).illuminant
-    assert angle_between(found, gains) < 0.6 * angle_between(short, gains)
+def test_a_mild_cast_needs_more_evidence_than_a_strong_one():
+    mild, strong = (1.15, 1, 0.87), (1.45, 1, 0.7)
+    assert found_among_greys(mild, Opinion(mild, 0.65)) is None
+    assert found_among_greys(strong, Opinion(strong, 0.65)) is not None
+
+
+@pytest.mark.parametrize(("chance", "share"), [(0.95, 1), (0.7, 0.5)])
+def test_a_second_look_counts_as_far_as_the_cast_is_sure(chance, share):
+    first, rest = np.array([0.7, 1, 1.45]), np.array([0.97, 1, 1.03])
+    found = found_among_greys(first, Opinion(first, chance, rest))
+    assert angle_between(SRGB_TO_MEAN_CAMERA @ found, first * rest**share) < 0.1
 
 
 @pytest.mark.parametrize("tone", [(1, 1, 1), (1.25, 1.05, 0.8), (0.7, 0.95, 1.3)])
