@@ -39,10 +39,17 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def _explain(error: Exception, arguments: Sequence[str]) -> Exception:
     if isinstance(error, ModuleNotFoundError) and (extra := EXTRA_OF_MODULE.get((error.name or "").split(".")[0])):
-        return missing_extra("this command", "train" if arguments[0] in ("train", "eval") else extra)
+        return missing_extra("this command", _extra_of_command(arguments) or extra)
     if isinstance(error, OSError) and error.strerror:
         return PhotofixError(error.strerror.lower(), path=error.filename)
     return error
+
+
+def _extra_of_command(arguments: Sequence[str]) -> str | None:
+    """The extra that brings all that a command needs, whichever module it missed first."""
+    if list(arguments[:2]) == ["train", "people"]:
+        return "people"
+    return "train" if arguments[0] in ("train", "eval") else None
 
 
 def main() -> None:

@@ -59,12 +59,20 @@ def test_info_names_the_device_and_the_weights(photofix):
     assert facts["fingerprint"] in photofix("info").out
 
 
-def test_a_missing_extra_names_its_install_command(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['distributed'] = None")
-    command = [*COMMAND, "batch", save_photos(tmp_path / "in", 1), "--scheduler", "tcp://127.0.0.1:1"]
+@pytest.mark.parametrize(
+    ("missing", "words", "extra"),
+    [
+        ("distributed", "batch --scheduler tcp://127.0.0.1:1", "cluster"),
+        ("torch", "train exposure", "train"),
+        ("torch", "train people", "people"),
+    ],
+)
+def test_a_missing_extra_names_its_install_command(missing, words, extra, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.modules['{missing}'] = None")
+    command = [*COMMAND, *words.split(), save_photos(tmp_path / "in", 1), "-o", tmp_path / "out"]
     ran = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONPATH": str(tmp_path)})
     assert (ran.returncode, ran.stderr.count("\n")) == (1, 1)
-    assert 'pip install ".[cluster]"' in ran.stderr
+    assert f'pip install ".[{extra}]"' in ran.stderr
 
 
 @pytest.mark.parametrize(("typed", "offered"), [("enhance --st", "--strength"), ("batch x --wb ca", "camera")])
