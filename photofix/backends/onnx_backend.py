@@ -27,8 +27,6 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
     # One thread: the other cores are decoding meanwhile, and sums then come out the same whatever `--jobs` is.
     options.intra_op_num_threads = 1
     if device == Device.CPU:
-        # The graphs were simplified on export: doing more adds more to loading than it saves on several runs.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_cpu_mem_arena = False  # so that rendering gets the same pages, and need not fault in new ones
     try:
         session = onnxruntime.InferenceSession(path, options, providers, enable_fallback=False)
