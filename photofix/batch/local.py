@@ -59,6 +59,7 @@ class _Worker:
         self._numbers = count()
         self._lock = threading.Lock()
         tuning = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": str(cores)}  # else each takes the whole machine
+        tuning["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # huge pages spare LibRaw and libheif many page faults
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "photofix.batch.worker", str(threads)],
             stdin=subprocess.PIPE,
