@@ -18,6 +18,7 @@ class Step:
         self, task: Task, model: nn.Module, average: nn.Module, optimiser: Optimizer, device: torch.device
     ) -> None:
         self.model, self.optimiser, self.device = model, optimiser, device
+        self.trained = [value for value in task.parameters() if value.requires_grad]
         self.averaged, self.learned = (
             [value.detach() for value in (*each.parameters(), *each.buffers()) if value.is_floating_point()]
             for each in (average, task.network)
@@ -43,7 +44,7 @@ class Step:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda", cache_enabled=False):
             loss = self.model(self.number)
         self.optimiser.zero_grad()
-        loss.backward()
+        loss.backward(inputs=self.trained)  # BRE's curves want gradients too, but have had theirs
         nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
         self.optimiser.step()
         moves = torch._foreach_sub(self.learned, self.averaged)
