@@ -1,7 +1,7 @@
 """Brightness robustness enhancement (Xie, Zhong, He, Qin and Fang, arXiv 2502.12418).
 
-The paper gives the min-max training, the contrastive pairs and the temperature. The form of the curve, the rule for the
-step, the projection head and the weights of the joint loss are our reconstruction.
+The paper gives the min-max training, the contrastive pairs and the temperature. The form of the curve, where the attack
+starts, the rule for its step, the projection head and the weights of the joint loss are our reconstruction.
 """
 
 from dataclasses import dataclass
@@ -11,12 +11,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from photofix.networks.fc4 import GAMMA, Estimator, Reading
+from photofix.training.draws import normal, sometimes, uniform
 from photofix.training.wb.losses import cascade_error
 
 SEGMENTS = 32
 FIRST_STEP = 0.1
-STEP_RANGE = (0.01, 0.2)  # that of the fixed steps which the paper compares
-WANTED_HARM = 3.0  # the adaptive step seeks curves that multiply the error by this much
+STEP_RANGE = (0.01, 0.4)  # the paper compares fixed steps of 0.01 to 0.2
+WANTED_HARM = 1.8  # the adaptive step seeks curves that multiply the error by this much
+RANDOM_STARTS = 0.75  # the share of attacks that start from a random curve; the others start from the straight one
+CONTRASTIVE_WEIGHT = 6.0  # against a degree of error
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,12 @@ def bend_brightness(linear: Tensor, slopes: Tensor) -> Tensor:
     segment = position.long().clamp_max(SEGMENTS - 1)
     bent = (rises.cumsum(1) - rises).gather(1, segment) + rises.gather(1, segment) * (position - segment)
     return linear * ((bent / brightness) ** GAMMA).view_as(linear[:, :1])
+
+
+def starting_curves(like: Tensor) -> Tensor:
+    """(N, SEGMENTS) log slopes, smooth. One step from the straight curve alone would try few shapes on each picture."""
+    knots = normal(like, 1, 5) * uniform(like, 0, 2) * sometimes(like, RANDOM_STARTS)
+    return functional.interpolate(knots.view(len(like), 1, -1), SEGMENTS, mode="linear", align_corners=True)[:, 0]
 
 
 def info_nce(clean: Tensor, bent: Tensor) -> Tensor:
@@ -66,27 +75,25 @@ class BRE(nn.Module):
         self.register_buffer("step", torch.tensor(config.fixed_step or FIRST_STEP))
 
     def forward(self, network: Estimator, linear: Tensor, truth: Tensor) -> tuple[Tensor, list[Reading]]:
-        """The loss, and the readings of the clean pictures."""
-        straight = torch.full((len(linear), SEGMENTS), 1 / SEGMENTS, device=linear.device)
+        """The loss, and the readings before the attack. That one pass serves the attack and both losses."""
+        start = starting_curves(linear).requires_grad_(self.config.adversarial)
+        before = network.readings(bend_brightness(linear, start.exp()))
+        error_before = cascade_error(before, truth).mean()
         if self.config.adversarial:
-            # One pass through the straight curve serves the attack, the clean term and the contrastive pairs.
-            clean = network.readings(bend_brightness(linear, straight.requires_grad_()))
-            clean_error = cascade_error(clean, truth).mean()
-            (direction,) = torch.autograd.grad(clean_error, straight, retain_graph=True)
+            (direction,) = torch.autograd.grad(error_before, start, retain_graph=True)
         else:
-            clean = network.readings(linear)
-            clean_error = cascade_error(clean, truth).mean()
-            direction = torch.randn_like(straight)
-        slopes = straight.detach() + self.step * functional.normalize(direction, dim=1)
-        bent = network.readings(bend_brightness(linear, slopes.clamp_min(0.05 / SEGMENTS)))
-        bent_error = cascade_error(bent, truth).mean()
+            direction = torch.randn_like(start)
+        # To first order this is a step of that length on slopes that sum to 1, but none can turn negative.
+        attacked = start.detach() + SEGMENTS * self.step * functional.normalize(direction, dim=1)
+        after = network.readings(bend_brightness(linear, attacked.exp()))
+        error_after = cascade_error(after, truth).mean()
         if self.config.fixed_step is None:
-            self._adapt_step(bent_error.detach() / clean_error.detach())
+            self._adapt_step(error_after.detach() / error_before.detach())
 
-        loss = (clean_error + bent_error) / 2
+        loss = (error_before + error_after) / 2
         if self.config.contrastive:
-            loss = loss + info_nce(self.project(clean[0].features), self.project(bent[0].features))
-        return loss, clean
+            loss = loss + CONTRASTIVE_WEIGHT * info_nce(*(self.project(each[0].features) for each in (before, after)))
+        return loss, before
 
     def _adapt_step(self, harm: Tensor) -> None:
         """Longer while the network shrugs the curves off, shorter when they overwhelm it."""

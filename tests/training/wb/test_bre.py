@@ -5,7 +5,7 @@ import torch
 
 from photofix.networks.c4 import C4
 from photofix.networks.fc4 import FC4, FC4Config
-from photofix.training.wb.bre import BRE, FIRST_STEP, SEGMENTS, BREConfig, bend_brightness, info_nce
+from photofix.training.wb.bre import BRE, FIRST_STEP, SEGMENTS, BREConfig, bend_brightness, info_nce, starting_curves
 from photofix.training.wb.losses import angular_error
 
 
@@ -34,6 +34,20 @@ def test_equal_slopes_change_nothing(linear):
     torch.testing.assert_close(bend_brightness(linear, torch.ones(8, SEGMENTS)), linear)
 
 
+def test_attacks_start_from_brighter_darker_and_untouched_pictures(linear):
+    same = linear[:1].expand(200, -1, -1, -1)
+    gains = bend_brightness(same, starting_curves(same).exp()).mean((1, 2, 3)) / same.mean()
+    for kind in (gains > 1.2, gains < 1 / 1.2, (gains - 1).abs() < 1e-4):
+        assert kind.float().mean() > 0.15
+
+
+def test_the_longest_step_leaves_the_gradients_finite(linear):
+    network = FC4(FC4Config(width=16))
+    linear[0], linear[1] = 0, 1e-3  # all of the gradient falls on one segment, or there is none
+    BRE(BREConfig(fixed_step=1), 16)(network, linear, torch.ones(8, 3))[0].backward()
+    assert all(value.grad.isfinite().all() for value in network.stages[0].colour.parameters())
+
+
 def test_info_nce_has_two_n_minus_two_negatives():
     assert info_nce(torch.ones(16, 4), torch.ones(16, 4)) == pytest.approx(math.log(31))
     assert info_nce(torch.eye(16), 3 * torch.eye(16)) == pytest.approx(math.log(1 + 30 / math.e))
@@ -49,7 +63,10 @@ def test_angular_error_is_in_degrees_and_has_a_slope_at_zero():
 
 def test_adversarial_curves_harm_more_than_random_ones(linear):
     network, truth = FC4(FC4Config(width=16)).eval(), torch.rand(8, 3) + 0.5
-    losses = [BRE(BREConfig(aimed, False, 0.02), 16)(network, linear, truth)[0] for aimed in (True, False)]
+    losses = []
+    for aimed in (True, False):
+        torch.manual_seed(1)  # for the same starting curves
+        losses.append(BRE(BREConfig(aimed, False, 0.02), 16)(network, linear, truth)[0])
     assert losses[0] > losses[1]
     assert all(parameter.grad is None for parameter in network.parameters())
 
