@@ -9,7 +9,7 @@ import numpy as np
 from photofix.backends.devices import ONNX_GPU_INSTALL
 from photofix.errors import PhotofixError
 from photofix.settings import Device
-from photofix.weights_folder import DAMAGED_REMEDY, check_format
+from photofix.weights_folder import DAMAGED_REMEDY, EXPOSURE_NETWORK, check_format
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, when the library is imported
 
@@ -27,6 +27,8 @@ def open_network(path: Path, device: Device) -> Callable[..., tuple[np.ndarray, 
     # One thread: the other cores are decoding meanwhile, and sums then come out the same whatever `--jobs` is.
     options.intra_op_num_threads = 1
     if device == Device.CPU:
+        if path.stem == EXPOSURE_NETWORK:  # optimising halves a run, but for this graph it takes as long as two
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.enable_cpu_mem_arena = False  # so that rendering gets the same pages, and need not fault in new ones
     try:
         session = onnxruntime.InferenceSession(path, options, providers, enable_fallback=False)
