@@ -1,6 +1,12 @@
 """Keep the allocator from slowing down work that makes and frees many arrays."""
 
+from functools import cache
+
 import numpy as np
+
+from photofix import huge_pages
+
+_BLOCK = 31 * 2**20
 
 
 def keep_freed_memory() -> None:
@@ -10,5 +16,11 @@ def keep_freed_memory() -> None:
     such block then comes from the calling thread's heap. NumPy asks Linux to give it huge pages, which spares the
     arrays that take its place thousands of page faults. Neither is touched, so they cost nothing, with any allocator.
     """
-    for _ in range(2):
-        np.empty(31 * 2**20, np.uint8)
+    _raise_limit()
+    if not huge_pages.proved_slow.is_set():
+        np.empty(_BLOCK, np.uint8)
+
+
+@cache
+def _raise_limit() -> None:
+    np.empty(_BLOCK, np.uint8)

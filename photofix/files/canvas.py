@@ -1,14 +1,13 @@
 """Memory for a JPEG's pixels, made ready on an idle core while NumPy is being imported.
 
-The first touch of fresh memory is slow: in a virtual machine it can take as long as the decoding itself.
+The first touch of fresh memory is slow: in a virtual machine it can take longer than the decoding itself.
 """
 
-import ctypes
 import mmap
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
+from photofix import huge_pages
 from photofix.files.codecs.jpeg_markers import Frame, read_segments
 
 # Gives so many bytes for a decoder to fill, or None to leave that to the decoder.
@@ -27,7 +26,5 @@ def canvas_for(path: Path) -> mmap.mmap | None:
         canvas = mmap.mmap(-1, frame.samples, access=mmap.ACCESS_COPY)
     except (OSError, ValueError):  # no header, no size, or no memory
         return None
-    with suppress(AttributeError, OSError):  # only Linux has them
-        canvas.madvise(mmap.MADV_HUGEPAGE)
-    ctypes.memset(ctypes.byref(ctypes.c_char.from_buffer(canvas)), 0, len(canvas))  # which releases the GIL
+    huge_pages.touch(canvas)
     return canvas
