@@ -54,8 +54,9 @@ def estimate_rendered(srgb: np.ndarray, networks: Networks, visible: np.ndarray 
     share = float(np.clip((cast - least) / _TO_WHOLE, 0, 1))
     if not share:
         return Estimate(None, 1 - cast, attention)
-    # The network falls short of a strong cast, and what is left is easier to judge.
-    light = light * _look(_softened(balanced), networks)[0] ** np.interp(seen, _SECOND_LOOK, (0, 1))
+    if weight := np.interp(seen, _SECOND_LOOK, (0, 1)):
+        # The network falls short of a strong cast, and what is left is easier to judge.
+        light = light * _look(_softened(balanced), networks)[0] ** weight
     confidence = share * cast * close + (1 - share) * (1 - cast)
     return Estimate(MEAN_CAMERA_TO_SRGB @ _tempered(light) ** share, confidence, attention)
 
