@@ -51,15 +51,13 @@ def starting_curves(like: Tensor) -> Tensor:
     return functional.interpolate(knots.view(len(like), 1, -1), SEGMENTS, mode="linear", align_corners=True)[:, 0]
 
 
-def info_nce(clean: Tensor, bent: Tensor) -> Tensor:
-    """Each of N clean embeddings should be nearer its own bent twin than the 2N - 2 others. Cosine, temperature 1."""
-    count = len(clean)
-    both = functional.normalize(torch.cat([bent, clean]).float(), dim=1)
+def info_nce(before: Tensor, after: Tensor) -> Tensor:
+    """Each of N embeddings `before` should be nearer its twin `after` than the 2N - 2 others. Cosine, temperature 1."""
+    count = len(before)
+    both = functional.normalize(torch.cat([after, before]).float(), dim=1)
     similarity = (both[count:] @ both.T).float()
-    itself = torch.eye(count, 2 * count, device=clean.device, dtype=torch.bool).roll(count, 1)
-    return functional.cross_entropy(
-        similarity.masked_fill(itself, -torch.inf), torch.arange(count, device=clean.device)
-    )
+    itself = torch.eye(count, 2 * count, device=both.device, dtype=torch.bool).roll(count, 1)
+    return functional.cross_entropy(similarity.masked_fill(itself, -torch.inf), torch.arange(count, device=both.device))
 
 
 class BRE(nn.Module):
