@@ -58,7 +58,8 @@ class _Worker:
         self._death: WorkerDiedError | None = None
         self._numbers = count()
         self._lock = threading.Lock()
-        tuning = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": str(cores)}  # else each takes the whole machine
+        # Otherwise each library in each worker starts a thread for every core of the machine.
+        tuning = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": str(cores), "OPENCV_FOR_THREADS_NUM": str(cores)}
         tuning["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # huge pages spare LibRaw and libheif many page faults
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "photofix.batch.worker", str(threads)],

@@ -5,6 +5,7 @@ import signal
 import time
 from functools import partial
 
+import cv2
 import psutil
 import pytest
 
@@ -115,3 +116,9 @@ def test_the_threads_of_one_worker_overlap_and_die_together(tmp_path):
         assert workers.submit(partial(abs, -1)).result(60) == 1
     finally:
         workers.shutdown(wait=False)
+
+
+@pytest.mark.parametrize("cores", [1, 3])
+def test_opencv_keeps_to_a_workers_share_of_the_cores(cores):
+    with LocalWorkers(1, cores=cores) as workers:
+        assert workers.submit(cv2.getNumThreads).result() == cores
