@@ -31,8 +31,13 @@ def commands(group: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 def rows(command: Any) -> list[str]:
     context = typer.Context(command)
     records = filter(None, (parameter.get_help_record(context) for parameter in command.params))
-    cells = ((f"`{usage.strip()}`", " ".join(meaning.replace("\\[", "[").split())) for usage, meaning in records)
+    cells = ((f"`{_usage(usage)}`", " ".join(meaning.replace("\\[", "[").split())) for usage, meaning in records)
     return ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in cells]
+
+
+def _usage(text: str) -> str:
+    """An argument is shown without its Python type."""
+    return text.strip() if text.startswith("-") else text.split()[0]
 
 
 def section(title: str, text: str, table: list[str]) -> str:

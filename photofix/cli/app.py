@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from photofix.cli import options
+from photofix.cli.commands import Command, Group, QuickCommand
 
 HELP_OPTIONS = ["-h", "--help"]
 PHOTO_COMMANDS = ("enhance", "batch", "wb")  # each is the function of its name in the module of its name
@@ -14,16 +15,18 @@ PHOTO_COMMANDS = ("enhance", "batch", "wb")  # each is the function of its name 
 def build_app(first_word: str = "") -> typer.Typer:
     """Every command, or only the photo command that `first_word` names, since setting up the rest takes time."""
     app = typer.Typer(
+        cls=Group,
         help="Repair the white balance, exposure and colour of photos.",
         epilog=options.examples("enhance dark.jpg", "batch wedding --report", "wb --show-illuminant IMG_0042.CR2"),
         no_args_is_help=True,
+        add_completion=first_word not in PHOTO_COMMANDS,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": HELP_OPTIONS},
     )
     app.callback()(_options)
     for name in [first_word] if first_word in PHOTO_COMMANDS else PHOTO_COMMANDS:
         module = import_module(f"photofix.cli.{name}")
-        app.command(epilog=module.EXAMPLES, rich_help_panel="Photos")(getattr(module, name))
+        app.command(cls=QuickCommand, epilog=module.EXAMPLES, rich_help_panel="Photos")(getattr(module, name))
     if first_word not in PHOTO_COMMANDS:
         _add_network_commands(app)
     return app
@@ -32,14 +35,14 @@ def build_app(first_word: str = "") -> typer.Typer:
 def _add_network_commands(app: typer.Typer) -> None:
     from photofix.cli import eval_exposure, eval_wb, info, train_exposure, train_people, train_wb
 
-    train = typer.Typer(help="Train a network, or fine-tune the shipped one.", no_args_is_help=True)
-    train.command("exposure")(train_exposure.train_exposure)
-    train.command("wb")(train_wb.train_wb)
-    train.command("people")(train_people.train_people)
-    evaluate = typer.Typer(help="Score a network against reference data.", no_args_is_help=True)
-    evaluate.command("exposure")(eval_exposure.eval_exposure)
-    evaluate.command("wb")(eval_wb.eval_wb)
-    app.command(epilog=info.EXAMPLES, rich_help_panel="Networks")(info.info)
+    train = typer.Typer(cls=Group, help="Train a network, or fine-tune the shipped one.", no_args_is_help=True)
+    train.command("exposure", cls=Command)(train_exposure.train_exposure)
+    train.command("wb", cls=Command)(train_wb.train_wb)
+    train.command("people", cls=Command)(train_people.train_people)
+    evaluate = typer.Typer(cls=Group, help="Score a network against reference data.", no_args_is_help=True)
+    evaluate.command("exposure", cls=Command)(eval_exposure.eval_exposure)
+    evaluate.command("wb", cls=Command)(eval_wb.eval_wb)
+    app.command(cls=QuickCommand, epilog=info.EXAMPLES, rich_help_panel="Networks")(info.info)
     app.add_typer(train, name="train", rich_help_panel="Networks")
     app.add_typer(evaluate, name="eval", rich_help_panel="Networks")
 

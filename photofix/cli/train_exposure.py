@@ -33,7 +33,9 @@ def train_exposure(
     data: Data,
     output: training.OutputFolder,
     references: References = None,
-    validate_on: Annotated[list[Path] | None, typer.Option(help="A folder to validate on. May be repeated.")] = None,
+    validate_on: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A folder to validate on. May be repeated.")
+    ] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="shipped|DIR", help="Fine-tune these weights.")] = None,
     preset: Annotated[Preset, typer.Option(help="Our recipe, or the paper's.")] = Preset.PHOTOFIX,
     wiring: Annotated[Wiring | None, typer.Option(help="Another network than the preset's.")] = None,

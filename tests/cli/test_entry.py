@@ -44,7 +44,7 @@ def test_help_imports_nothing_heavy(command):
 
 
 def test_one_photo_imports_only_what_it_needs(tmp_path):
-    imported = imported_by("enhance", save_photo(tmp_path / "a.jpg"))
+    imported = imported_by("enhance", save_photo(tmp_path / "a.jpg"), "--quality", "90", "--device", "cpu")
     assert "onnxruntime" in imported
     assert not imported & {"rich", "torch", "sqlite3", "psutil", "pydantic", "rawpy"}
 

@@ -29,3 +29,26 @@ def test_the_manuals_command_lines_use_real_options(photofix, page):
     assert lines
     for command, rest in lines:
         assert set(re.findall(OPTION, rest)) <= set(re.findall(OPTION, photofix(command, "--help").out))
+
+
+@pytest.mark.parametrize("command", [[], ["enhance"], ["train", "wb"]])
+def test_the_help_gives_a_flag_no_value(photofix, command):
+    shown = photofix(*command, "--help").out
+    assert "--help" in shown and "bool" not in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("enhance", "PHOTO"),
+        ("batch", "FOLDER"),
+        ("enhance a.jpg --quality high", "--quality"),
+        ("enhance a.jpg --tile 1.5", "--tile"),
+        ("enhance a.jpg --strength=", "--strength"),
+        ("batch a --device tpu", "cuda"),
+    ],
+)
+def test_a_missing_or_unreadable_value_is_wrong_usage(photofix, words, named):
+    ran = photofix(*words.split())
+    assert (ran.code, ran.err.count("\n")) == (2, 1)
+    assert named in ran.err
