@@ -3,7 +3,7 @@
 Each function imports what only it needs, so that a script which fixes one file starts as soon as the command does.
 """
 
-from __future__ import annotations
+from __future__ import annotations  # or `inspect.signature` would fail on the types that are imported late
 
 import os
 from functools import partial

@@ -5,4 +5,4 @@ import os
 
 def available_cores() -> int:
     """The cores that this process may use, which on a cluster node can be far fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1

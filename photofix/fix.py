@@ -32,8 +32,8 @@ def fix_file(
     settings: Settings,
     runtime: Runtime,
     output: Output,
-    correction: "Correction | None" = None,
-) -> "Result":
+    correction: Correction | None = None,
+) -> Result:
     """Read, decide (unless `correction` is given), render and write."""
     check_target(target, source=source, overwrite=output.overwrite)
     format = output.format or (
@@ -52,7 +52,7 @@ def fix_file(
     return finish(proxy, correction, target, format, runtime, output)
 
 
-def decide_file(source: Path, settings: Settings, runtime: Runtime, output: Output) -> "Correction":
+def decide_file(source: Path, settings: Settings, runtime: Runtime, output: Output) -> Correction:
     """The correction alone, decoding no more of the file than that takes."""
     from photofix.pipeline.proxy import PROXY_SIDE
 
@@ -61,7 +61,7 @@ def decide_file(source: Path, settings: Settings, runtime: Runtime, output: Outp
 
 def _read_and_decide(
     source: Path, settings: Settings, runtime: Runtime, output: Output, at_least: int | None = None
-) -> tuple["Proxy", "Correction"]:
+) -> tuple[Proxy, Correction]:
     format, is_first = identify(source), "numpy" not in sys.modules
     with ThreadPoolExecutor(2) as pool:
         is_whole_jpeg = format is Format.JPEG and at_least is None

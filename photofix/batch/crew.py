@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from photofix.batch.dispatch import Key, Task, run_tasks
+from photofix.batch.dispatch import Task, run_tasks
 from photofix.batch.pool import Capacity, Pool, local_pool
 from photofix.errors import PhotofixError
 from photofix.files.formats import Format
@@ -31,7 +31,9 @@ class Crew:
     is_batch: bool = False
 
     @contextmanager
-    def run(self, label: str, tasks: Iterable[tuple[Key, Task]], count: int) -> Iterator[Iterator[tuple[Key, Any]]]:
+    def run[Key](
+        self, label: str, tasks: Iterable[tuple[Key, Task]], count: int
+    ) -> Iterator[Iterator[tuple[Key, Any]]]:
         """The results of `count` tasks as `run_tasks` gives them. No worker outlives the block."""
         if count == 0 or (count == 1 and not self.is_batch):
             yield run_tasks(tasks, Pool(None, self.runtime))
@@ -61,7 +63,7 @@ class _TryNetworks:
         Networks(runtime).describe()
 
 
-def _counted(results: Iterator[tuple[Key, Any]], advance: Advance) -> Iterator[tuple[Key, Any]]:
+def _counted[Key](results: Iterator[tuple[Key, Any]], advance: Advance) -> Iterator[tuple[Key, Any]]:
     for key, result in results:
         advance(isinstance(result, PhotofixError))
         yield key, result

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from photofix.batch.pool import Pool
 from photofix.errors import PhotofixError
@@ -21,10 +21,7 @@ class Task(Protocol):
     def __call__(self, runtime: Runtime) -> Any: ...
 
 
-Key = TypeVar("Key")
-
-
-def run_tasks(tasks: Iterable[tuple[Key, Task]], pool: Pool) -> Iterator[tuple[Key, Any]]:
+def run_tasks[Key](tasks: Iterable[tuple[Key, Task]], pool: Pool) -> Iterator[tuple[Key, Any]]:
     """Each key with its task's result or PhotofixError, as they finish.
 
     A worker may die of a neighbour's crash or appetite for memory, so its tasks get a second try, alone.
@@ -67,7 +64,7 @@ def _as_our_error(error: Exception) -> PhotofixError:
     return PhotofixError(f"unexpected {summary}", "PHOTOFIX_TRACEBACK=1 shows where")
 
 
-def _finished(tasks: Iterable[tuple[Key, Task]], pool: Pool) -> Iterator[tuple[Key, Task, Future]]:
+def _finished[Key](tasks: Iterable[tuple[Key, Task]], pool: Pool) -> Iterator[tuple[Key, Task, Future]]:
     assert pool.executor
     running: dict[Future, tuple[Key, Task, float]] = {}
 

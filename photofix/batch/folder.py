@@ -26,7 +26,7 @@ from photofix.settings import Runtime, Settings
 
 def fix_folder(
     tree: Tree, request: Request, *, dry_run: bool = False, report: bool = False, progress: Progress = no_progress
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """One outcome for each photo of `walk.find_photos`, as they come. Close the generator to stop the job cleanly."""
     crew = Crew(request.runtime, request.capacity, request.output.format, progress, is_batch=True)
     with open_record(Path(tree.output), dry_run=dry_run) as record:
@@ -52,7 +52,7 @@ class _Job:
     request: Request
     crew: Crew
 
-    def outcomes(self, staging: Path | None) -> Generator[Outcome, None, None]:
+    def outcomes(self, staging: Path | None) -> Generator[Outcome]:
         """Without a `staging` folder, a dry run."""
         plan, request = self.plan, self.request
         yield from plan.failures

@@ -53,7 +53,7 @@ def comparison_name(result: str) -> str:
 
 def fix_photos(
     photos: Sequence[str], targets: dict[str, Targets], request: Request, progress: Progress = no_progress
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """One outcome for each of `photos`, in their order. A photo without a result to write is only inspected."""
     outcomes = _refusals(photos, targets, request)
     to_do = {index: photo for index, photo in enumerate(photos) if index not in outcomes}

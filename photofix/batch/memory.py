@@ -42,7 +42,7 @@ def free_device_bytes(device: Device) -> float:
     query = ["nvidia-smi", "--query-gpu=memory.free", "--format=csv,noheader,nounits"]
     try:
         return min(map(int, subprocess.run(query, capture_output=True, check=True).stdout.split())) * 2**20
-    except (OSError, ValueError, subprocess.CalledProcessError):
+    except OSError, ValueError, subprocess.CalledProcessError:
         return 0  # one worker then, which will say what is wrong
 
 

@@ -33,7 +33,7 @@ class Outcome:
     details: dict[str, Any] = field(default_factory=dict)  # fit for JSON: see `tasks.describe`
 
     @classmethod
-    def failure(cls, input: str, error: PhotofixError) -> "Outcome":
+    def failure(cls, input: str, error: PhotofixError) -> Outcome:
         """The message always names the input, even when another file is at fault."""
         if error.path is not None and Path(error.path).absolute() == Path(input).absolute():
             error = PhotofixError(error.cause, error.remedy)

@@ -36,7 +36,7 @@ def treatments(
     photos: Sequence[str],
     series: Series,
     settings: Settings,
-    reference: "Balance | None",
+    reference: Balance | None,
     survey: Surveyor,
     folder: str = "",
 ) -> dict[str, Treatment]:
@@ -52,7 +52,7 @@ def treatments(
     return chosen
 
 
-def reference_balance(series: Series, settings: Settings, output: Output, crew: Crew) -> "Balance | None":
+def reference_balance(series: Series, settings: Settings, output: Output, crew: Crew) -> Balance | None:
     if series.reference is None:
         return None
     task = Survey(series.reference.absolute(), _balance_alone(settings), output)
@@ -64,7 +64,7 @@ def reference_balance(series: Series, settings: Settings, output: Output, crew: 
 
 
 def _copied_balance(
-    photos: Sequence[str], folder: str, settings: Settings, reference: "Balance", survey: Surveyor
+    photos: Sequence[str], folder: str, settings: Settings, reference: Balance, survey: Surveyor
 ) -> dict[str, Treatment]:
     """A RAW file holds the scene's light and a rendered one only the cast that the camera left: neither fits both."""
     kind = "a RAW file" if reference.is_raw else "a rendered photo"
@@ -98,7 +98,7 @@ def _is_raw(path: Path) -> bool | None:
         return None
 
 
-def _median_light(balances: list["Balance"]) -> Illuminant | Temperature:
+def _median_light(balances: list[Balance]) -> Illuminant | Temperature:
     """In terms that mean the same to every camera: a temperature for RAW files, else linear sRGB."""
     from statistics import median  # slow to import, and a single photo never needs it
 
@@ -131,7 +131,7 @@ def _balance_alone(settings: Settings) -> Settings:
     return Settings(settings.wb, exposure=False)
 
 
-def _balance_in(correction: str) -> "Balance":
+def _balance_in(correction: str) -> Balance:
     from photofix.pipeline import Correction
 
     return Correction.from_json(correction).balance

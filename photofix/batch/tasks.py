@@ -99,7 +99,7 @@ class Compare:
         write_picture(picture, self.target, quality=self.quality, overwrite=self.output.overwrite)
 
 
-def describe(balance: "Balance") -> dict[str, Any]:
+def describe(balance: Balance) -> dict[str, Any]:
     """A white balance as `--json` prints it. Only a RAW file has a `camera` value."""
     camera = None
     if balance.as_shot and balance.as_shot_temperature:

@@ -29,7 +29,7 @@ def serve(threads: int) -> None:
     try:
         while True:
             pool.submit(answer, *pickle.load(sys.stdin.buffer))
-    except (EOFError, pickle.UnpicklingError):
+    except EOFError, pickle.UnpicklingError:
         os._exit(0)  # the parent is gone, perhaps killed: stop in the middle of a photo rather than outlive it
 
 

@@ -16,10 +16,9 @@ def build_app(first_word: str = "") -> typer.Typer:
     """Every command, or only the photo command that `first_word` names, since setting up the rest takes time."""
     app = typer.Typer(
         cls=Group,
-        help="Repair the white balance, exposure and colour of photos.",
+        description="Repair the white balance, exposure and colour of photos.",
         epilog=options.examples("enhance dark.jpg", "batch wedding --report", "wb --show-illuminant IMG_0042.CR2"),
         no_args_is_help=True,
-        add_completion=first_word not in PHOTO_COMMANDS,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": HELP_OPTIONS},
     )
@@ -35,11 +34,11 @@ def build_app(first_word: str = "") -> typer.Typer:
 def _add_network_commands(app: typer.Typer) -> None:
     from photofix.cli import eval_exposure, eval_wb, info, train_exposure, train_people, train_wb
 
-    train = typer.Typer(cls=Group, help="Train a network, or fine-tune the shipped one.", no_args_is_help=True)
+    train = typer.Typer(cls=Group, description="Train a network, or fine-tune the shipped one.", no_args_is_help=True)
     train.command("exposure", cls=Command)(train_exposure.train_exposure)
     train.command("wb", cls=Command)(train_wb.train_wb)
     train.command("people", cls=Command)(train_people.train_people)
-    evaluate = typer.Typer(cls=Group, help="Score a network against reference data.", no_args_is_help=True)
+    evaluate = typer.Typer(cls=Group, description="Score a network against reference data.", no_args_is_help=True)
     evaluate.command("exposure", cls=Command)(eval_exposure.eval_exposure)
     evaluate.command("wb", cls=Command)(eval_wb.eval_wb)
     app.command(cls=QuickCommand, epilog=info.EXAMPLES, rich_help_panel="Networks")(info.info)
@@ -57,7 +56,8 @@ def _print_version(asked: bool) -> None:
 
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
+        bool,
+        typer.Option("--version", description="Show the version and exit.", callback=_print_version, is_eager=True),
     ] = False,
 ) -> None:
     pass

@@ -50,12 +50,15 @@ def _capacity(
 )
 def batch(
     *,
-    folder: Annotated[str, typer.Argument(metavar="FOLDER", help="Searched with all the folders below it.")],
+    folder: Annotated[str, typer.Argument(metavar="FOLDER", description="Searched with all the folders below it.")],
     destination: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="DIR", help="Default: FOLDER_fixed beside the folder.")
+        str | None,
+        typer.Option("--output", "-o", metavar="DIR", description="Default: FOLDER_fixed beside the folder."),
     ] = None,
-    report: Annotated[bool, typer.Option("--report", help="Write a web page with before-and-after sliders.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan and write nothing.")] = False,
+    report: Annotated[
+        bool, typer.Option("--report", description="Write a web page with before-and-after sliders.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", description="Show the plan and write nothing.")] = False,
     as_json: options.AsJson = False,
     settings: Settings,
     series: Series,

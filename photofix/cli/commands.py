@@ -45,8 +45,9 @@ def _converted(parameter: Any, kind: Any, context: Any, value: Any) -> Any:
 
 
 def _with_bare_flags(parameters: list[Any]) -> list[Any]:
-    """Typer's help shows `<bool>` after a flag, as if it took a value."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
-            parameter.metavar = ""
+            parameter.metavar = ""  # or the help would show `<bool>`, as if it took a value
+            if not parameter.expose_value:  # such as --help, whose default of None would load Pydantic
+                parameter.default = False
     return parameters

@@ -25,7 +25,7 @@ def say(message: object) -> None:
 
 
 @cache
-def console(*, stderr: bool = True) -> "Console":
+def console(*, stderr: bool = True) -> Console:
     """The shared Rich console for progress (stderr) or tables (stdout). Strings are text to it, never markup."""
     from rich.console import Console
 

@@ -27,7 +27,9 @@ def enhance(
     *,
     photos: options.Photos,
     destination: options.Destination = None,
-    compare: Annotated[bool, typer.Option("--compare", help="Also write NAME_compare.jpg: before and after.")] = False,
+    compare: Annotated[
+        bool, typer.Option("--compare", description="Also write NAME_compare.jpg: before and after.")
+    ] = False,
     as_json: options.AsJson = False,
     settings: Settings,
     series: Series,

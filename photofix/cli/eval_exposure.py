@@ -18,16 +18,18 @@ if TYPE_CHECKING:
 
 
 def eval_exposure(
-    data: Annotated[list[Path], typer.Argument(help="Folders of pairs; LCDP, MSEC or SICE.")],
+    data: Annotated[list[Path], typer.Argument(description="Folders of pairs; LCDP, MSEC or SICE.")],
     references: References = None,
-    split: Annotated[Split | None, typer.Option(help="Default: test if there is one, else valid, else all.")] = None,
+    split: Annotated[
+        Split | None, typer.Option(description="Default: test if there is one, else valid, else all.")
+    ] = None,
     native: Annotated[
-        bool, typer.Option("--native", help="Score the network alone at full size, as the paper does.")
+        bool, typer.Option("--native", description="Score the network alone at full size, as the paper does.")
     ] = False,
-    wb: Annotated[str, typer.Option(help="The pipeline's white balance, as for enhance.")] = "off",
-    weights: Annotated[Path | None, typer.Option(help="A folder written by `photofix train`.")] = None,
-    device: Annotated[Device, typer.Option(help="Where to compute.")] = Device.AUTO,
-    as_json: Annotated[bool, typer.Option("--json", help="One object a photo, then one for the mean.")] = False,
+    wb: Annotated[str, typer.Option(description="The pipeline's white balance, as for enhance.")] = "off",
+    weights: Annotated[Path | None, typer.Option(description="A folder written by `photofix train`.")] = None,
+    device: Annotated[Device, typer.Option(description="Where to compute.")] = Device.AUTO,
+    as_json: Annotated[bool, typer.Option("--json", description="One object a photo, then one for the mean.")] = False,
 ) -> None:
     """PSNR, SSIM and Lab RMSE against references, for each photo and overall.
 
@@ -61,7 +63,7 @@ def eval_exposure(
     raise typer.Exit(int(failed))
 
 
-def _pipeline(settings: Settings, runtime: Runtime) -> "Corrector":
+def _pipeline(settings: Settings, runtime: Runtime) -> Corrector:
     from photofix.backends import Networks
     from photofix.pipeline import decide, render
     from photofix.training.exposure.pictures import as_srgb
@@ -70,7 +72,7 @@ def _pipeline(settings: Settings, runtime: Runtime) -> "Corrector":
     return lambda photo: as_srgb(render(photo, decide(photo, settings, networks), runtime))
 
 
-def _network(runtime: Runtime) -> "Corrector":
+def _network(runtime: Runtime) -> Corrector:
     from photofix.networks.store import load_network
     from photofix.training.exposure.evaluate import native_corrector
     from photofix.training.loop import training_device

@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 
 def eval_wb(
     data: Data,
-    only: Annotated[list[str] | None, typer.Option(metavar=PART, help="Score only this. Repeatable.")] = None,
+    only: Annotated[list[str] | None, typer.Option(metavar=PART, description="Score only this. Repeatable.")] = None,
     weights: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="Other weights. Repeated, the nth scores fold n.")
+        list[Path] | None, typer.Option(metavar="DIR", description="Other weights. Repeated, the nth scores fold n.")
     ] = None,
-    brightness: Annotated[bool, typer.Option("--brightness", help="Also score under changed brightness.")] = False,
+    brightness: Annotated[
+        bool, typer.Option("--brightness", description="Also score under changed brightness.")
+    ] = False,
     black_level: BlackLevel = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a row.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", description="One JSON object a row.")] = False,
 ) -> None:
     """Angular error of the RAW white-balance network, beside grey world and shades of grey.
 
@@ -51,7 +53,7 @@ def eval_wb(
         typer.echo(json.dumps(fields | fields.pop("errors")))
 
 
-def _network(folders: list[Path]) -> "Method":
+def _network(folders: list[Path]) -> Method:
     import numpy as np
 
     from photofix.backends import Networks
@@ -70,7 +72,7 @@ def _network(folders: list[Path]) -> "Method":
     return estimate
 
 
-def _print_table(rows: list["Row"]) -> None:
+def _print_table(rows: list[Row]) -> None:
     from rich import box
     from rich.table import Column, Table
 

@@ -17,7 +17,7 @@ EXAMPLES = options.examples("info", "info --device cuda")
 
 @with_groups(runtime=options.networks)
 def info(
-    *, as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False, runtime: Runtime
+    *, as_json: Annotated[bool, typer.Option("--json", description="Print one JSON object.")] = False, runtime: Runtime
 ) -> None:
     """Show the back ends, the device really in use, and the weights."""
     from importlib.metadata import version

@@ -12,20 +12,28 @@ from photofix.settings import MAX_STRENGTH, Backend, Device, Output, Runtime, Se
 CORRECTION, SERIES, WRITING, COMPUTING = "Correction", "Series", "Writing", "Computing"
 
 
-def option(panel: str, name: str, metavar: str | None, help: str, choices: tuple[str, ...] = ()) -> Any:
+def option(panel: str, name: str, metavar: str | None, description: str, choices: tuple[str, ...] = ()) -> Any:
     """An option in one panel of the help. `choices` are offered by shell completion; others may be valid too."""
     complete = (lambda: list(map(str, choices))) if choices else None
     return typer.Option(
-        name, metavar=metavar, help=help, rich_help_panel=panel, show_default=False, autocompletion=complete
+        name,
+        metavar=metavar,
+        description=description,
+        rich_help_panel=panel,
+        show_default=False,
+        autocompletion=complete,
     )
 
 
 # Paths stay text, so that --json can give them back as they were spelt.
-Photos = Annotated[list[str], typer.Argument(metavar="PHOTO...", help="JPEG, PNG, TIFF, WebP, AVIF, HEIC or RAW.")]
-Destination = Annotated[
-    str | None, typer.Option("--output", "-o", metavar="FILE|DIR", help="Default: NAME_fixed.EXT beside the photo.")
+Photos = Annotated[
+    list[str], typer.Argument(metavar="PHOTO...", description="JPEG, PNG, TIFF, WebP, AVIF, HEIC or RAW.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, for each input.")]
+Destination = Annotated[
+    str | None,
+    typer.Option("--output", "-o", metavar="FILE|DIR", description="Default: NAME_fixed.EXT beside the photo."),
+]
+AsJson = Annotated[bool, typer.Option("--json", description="Print one JSON object a line, for each input.")]
 
 _WB_HELP = "auto (default), camera, off, R,G,B or 5200K."
 _Wb = Annotated[str, option(CORRECTION, "--wb", "LIGHT", _WB_HELP, tuple(WhiteBalanceMode))]

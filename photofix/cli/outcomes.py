@@ -13,7 +13,7 @@ from photofix.cli.console import say
 FAILED = 1
 
 
-def print_outcomes(outcomes: Generator[Outcome, None, None], show: Callable[[Outcome], None], *, as_json: bool) -> int:
+def print_outcomes(outcomes: Generator[Outcome], show: Callable[[Outcome], None], *, as_json: bool) -> int:
     """Prints JSON and notes, leaves the rest to `show`, and returns the exit code."""
     code = 0
     with closing(outcomes):

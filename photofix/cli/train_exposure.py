@@ -17,8 +17,10 @@ from photofix.weights_folder import SHIPPED, find_weights
 
 LEFTOVERS_NAMED = 10
 
-Data = Annotated[list[Path], typer.Argument(help="Folders of good photos, brackets or pairs; LCDP, MSEC or SICE.")]
-References = Annotated[Path | None, typer.Option(help="DATA holds inputs, and this folder their references.")]
+Data = Annotated[
+    list[Path], typer.Argument(description="Folders of good photos, brackets or pairs; LCDP, MSEC or SICE.")
+]
+References = Annotated[Path | None, typer.Option(description="DATA holds inputs, and this folder their references.")]
 
 
 def report_leftovers(found: Found) -> None:
@@ -34,13 +36,15 @@ def train_exposure(
     output: training.OutputFolder,
     references: References = None,
     validate_on: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="A folder to validate on. May be repeated.")
+        list[Path] | None, typer.Option(metavar="DIR", description="A folder to validate on. May be repeated.")
     ] = None,
-    start: Annotated[str | None, typer.Option("--from", metavar="shipped|DIR", help="Fine-tune these weights.")] = None,
-    preset: Annotated[Preset, typer.Option(help="Our recipe, or the paper's.")] = Preset.PHOTOFIX,
-    wiring: Annotated[Wiring | None, typer.Option(help="Another network than the preset's.")] = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="shipped|DIR", description="Fine-tune these weights.")
+    ] = None,
+    preset: Annotated[Preset, typer.Option(description="Our recipe, or the paper's.")] = Preset.PHOTOFIX,
+    wiring: Annotated[Wiring | None, typer.Option(description="Another network than the preset's.")] = None,
     people: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Find people as `train people` taught, not as shipped.")
+        Path | None, typer.Option(metavar="DIR", description="Find people as `train people` taught, not as shipped.")
     ] = None,
     *,
     run: training.Run,

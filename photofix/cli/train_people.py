@@ -16,7 +16,7 @@ PACE = Pace(steps=700, batch_size=16, learning_rate=6e-3, weight_decay=0.05)
 
 @with_groups(run=training.Run)
 def train_people(
-    data: Annotated[list[Path], typer.Argument(help="Folders of good photos, some of them of people.")],
+    data: Annotated[list[Path], typer.Argument(description="Folders of good photos, some of them of people.")],
     output: training.OutputFolder,
     *,
     run: training.Run,

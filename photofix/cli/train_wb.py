@@ -16,8 +16,10 @@ from photofix.weights_folder import SHIPPED, find_weights
 FINE_TUNING_SHARE = 0.1  # of the steps and of the learning rate
 _BRE = "Brightness robustness (RAW)"
 
-Data = Annotated[list[Path], typer.Argument(help="Gehler-Shi, Cube+, NUS-8, or pictures with a CSV of illuminants.")]
-BlackLevel = Annotated[int, typer.Option(min=0, help="Subtract this from 16-bit pictures that a CSV lists.")]
+Data = Annotated[
+    list[Path], typer.Argument(description="Gehler-Shi, Cube+, NUS-8, or pictures with a CSV of illuminants.")
+]
+BlackLevel = Annotated[int, typer.Option(ge=0, description="Subtract this from 16-bit pictures that a CSV lists.")]
 PART = "SET[:FOLD|/NAME]"
 
 
@@ -25,32 +27,42 @@ PART = "SET[:FOLD|/NAME]"
 def train_wb(
     data: Data,
     output: training.OutputFolder,
-    kind: Annotated[Kind, typer.Option("--for", help="For rendered photos, add good photos to DATA.")] = Kind.RAW,
-    network: Annotated[Architecture | None, typer.Option(help="One stage, or the cascade of three.")] = None,
-    backbone: Annotated[Features | None, typer.Option(help="Pretrained MobileNetV3 features.")] = None,
+    kind: Annotated[
+        Kind, typer.Option("--for", description="For rendered photos, add good photos to DATA.")
+    ] = Kind.RAW,
+    network: Annotated[Architecture | None, typer.Option(description="One stage, or the cascade of three.")] = None,
+    backbone: Annotated[Features | None, typer.Option(description="Pretrained MobileNetV3 features.")] = None,
     histograms: Annotated[
         bool | None,
-        typer.Option("--histograms/--no-histograms", help="RAW: a scorer of histograms beside the network."),
+        typer.Option("--histograms/--no-histograms", description="RAW: a scorer of histograms beside the network."),
     ] = None,
-    start: Annotated[str | None, typer.Option("--from", metavar="shipped|DIR", help="Fine-tune these weights.")] = None,
-    freeze_norms: Annotated[bool, typer.Option("--freeze-norms", help="With --from: keep its batch norms.")] = False,
-    same_cameras: Annotated[
-        bool, typer.Option("--same-cameras", help="RAW: vary the colours less, as for DATA's own cameras.")
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="shipped|DIR", description="Fine-tune these weights.")
+    ] = None,
+    freeze_norms: Annotated[
+        bool, typer.Option("--freeze-norms", description="With --from: keep its batch norms.")
     ] = False,
-    hold_out: Annotated[list[str] | None, typer.Option(metavar=PART, help="Keep out of training. Repeatable.")] = None,
+    same_cameras: Annotated[
+        bool, typer.Option("--same-cameras", description="RAW: vary the colours less, as for DATA's own cameras.")
+    ] = False,
+    hold_out: Annotated[
+        list[str] | None, typer.Option(metavar=PART, description="Keep out of training. Repeatable.")
+    ] = None,
     favour: Annotated[
-        list[str] | None, typer.Option(metavar=PART, help="RAW: fill half of each batch from this. Repeatable.")
+        list[str] | None, typer.Option(metavar=PART, description="RAW: fill half of each batch from this. Repeatable.")
     ] = None,
     black_level: BlackLevel = 0,
-    bre: Annotated[bool, typer.Option("--bre", help="Train against brightness curves.", rich_help_panel=_BRE)] = False,
+    bre: Annotated[
+        bool, typer.Option("--bre", description="Train against brightness curves.", rich_help_panel=_BRE)
+    ] = False,
     random_curves: Annotated[
-        bool, typer.Option("--random-curves", help="BRE, but not adversarial.", rich_help_panel=_BRE)
+        bool, typer.Option("--random-curves", description="BRE, but not adversarial.", rich_help_panel=_BRE)
     ] = False,
     no_contrastive: Annotated[
-        bool, typer.Option("--no-contrastive", help="BRE without the contrastive loss.", rich_help_panel=_BRE)
+        bool, typer.Option("--no-contrastive", description="BRE without the contrastive loss.", rich_help_panel=_BRE)
     ] = False,
     fixed_step: Annotated[
-        float | None, typer.Option(min=0.001, max=1, help="BRE without the adaptive step.", rich_help_panel=_BRE)
+        float | None, typer.Option(ge=0.001, le=1, description="BRE without the adaptive step.", rich_help_panel=_BRE)
     ] = None,
     *,
     run: training.Run,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -26,14 +26,13 @@ PLAIN_LINE_SECONDS = 30
 OutputFolder = Annotated[
     Path,
     typer.Option(
-        "--output", "-o", file_okay=False, help="Folder for the weights and the checkpoint. Run again to resume."
+        "--output", "-o", file_okay=False, description="Folder for the weights and the checkpoint. Run again to resume."
     ),
 ]
-Recipe = TypeVar("Recipe", bound=Pace)
 
 
-def _option(help: str, least: int | None = None) -> Any:
-    return typer.Option(min=least, help=help, rich_help_panel="The run")
+def _option(description: str, least: int | None = None) -> Any:
+    return typer.Option(ge=least, description=description, rich_help_panel="The run")
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,12 @@ class Run:
     device: Annotated[Device, _option("Where to compute.")] = Device.AUTO
 
     @cached_property
-    def place(self) -> "torch.device":
+    def place(self) -> torch.device:
         from photofix.training.loop import training_device
 
         return training_device(self.device)
 
-    def adjusting(self, recipe: Recipe) -> Recipe:
+    def adjusting[Recipe: Pace](self, recipe: Recipe) -> Recipe:
         return replace(
             recipe,
             steps=recipe.steps if self.steps is None else self.steps,
@@ -61,7 +60,7 @@ class Run:
             learning_rate=self.learning_rate or recipe.learning_rate,
         )
 
-    def train(self, task: "Task", recipe: Pace, checkpoint: Path) -> "nn.Module":
+    def train(self, task: Task, recipe: Pace, checkpoint: Path) -> nn.Module:
         from photofix.training.loop import Schedule, train
 
         schedule = Schedule(recipe.steps, recipe.learning_rate, self.minutes, recipe.weight_decay, self.seed)
@@ -70,7 +69,7 @@ class Run:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[["Progress"], None]]:
+def _progress() -> Iterator[Callable[[Progress], None]]:
     """A `report` for `training.loop.train`: a bar on a terminal, plain lines elsewhere, and each validation."""
     from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
     from rich.progress import Progress as Bar
@@ -79,7 +78,7 @@ def _progress() -> Iterator[Callable[["Progress"], None]]:
     with Bar(*columns, console=console(), transient=True, disable=not console().is_terminal) as bar:
         row, last_line = bar.add_task("", total=1), 0.0
 
-        def report(progress: "Progress") -> None:
+        def report(progress: Progress) -> None:
             nonlocal last_line
             state = f"step {progress.step}  {progress.step / progress.seconds:.1f}/s  loss {progress.loss:.4f}"
             bar.update(row, completed=progress.share_done, description=state)

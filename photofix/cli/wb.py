@@ -31,10 +31,10 @@ def wb(
     photos: options.Photos,
     destination: options.Destination = None,
     show_illuminant: Annotated[
-        bool, typer.Option("--show-illuminant", help="Print the light; write no photo unless -o is given.")
+        bool, typer.Option("--show-illuminant", description="Print the light; write no photo unless -o is given.")
     ] = False,
     confidence_map: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Draw where the network looked, for one photo.")
+        str | None, typer.Option(metavar="FILE", description="Draw where the network looked, for one photo.")
     ] = None,
     as_json: options.AsJson = False,
     settings: Settings,

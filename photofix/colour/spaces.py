@@ -54,7 +54,7 @@ class ColourSpace:
     icc: bytes | None = None
 
     @classmethod
-    def from_xyz_matrix(cls, name: str, curve: Curve, to_xyz: np.ndarray, icc: bytes | None = None) -> "ColourSpace":
+    def from_xyz_matrix(cls, name: str, curve: Curve, to_xyz: np.ndarray, icc: bytes | None = None) -> ColourSpace:
         """From a 3x3 matrix that takes linear RGB to XYZ under any white."""
         to_d65 = adaptation_matrix(to_xyz.sum(axis=1), xy_to_xyz(D65))
         to_srgb = np.linalg.solve(SRGB_TO_XYZ, to_d65 @ to_xyz)
@@ -62,7 +62,7 @@ class ColourSpace:
         return cls(name, curve, np.eye(3) if np.allclose(to_srgb, np.eye(3), atol=2e-3) else to_srgb, icc)
 
     @classmethod
-    def from_primaries(cls, name: str, curve: Curve, primaries: Primaries, white: Chromaticity = D65) -> "ColourSpace":
+    def from_primaries(cls, name: str, curve: Curve, primaries: Primaries, white: Chromaticity = D65) -> ColourSpace:
         return cls.from_xyz_matrix(name, curve, rgb_to_xyz_matrix(primaries, white))
 
     def decode(self, encoded: np.ndarray) -> np.ndarray:

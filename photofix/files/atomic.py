@@ -29,7 +29,7 @@ def same_file(first: Path, second: Path) -> bool:
     """
     try:
         return first.resolve().samefile(second.resolve())
-    except (OSError, RuntimeError):  # missing, or a loop of links
+    except OSError, RuntimeError:  # missing, or a loop of links
         return False
 
 
@@ -71,7 +71,7 @@ def _unnamed(folder: Path) -> BinaryIO | None:
     """A file that vanishes with the process, however that ends. Only Linux has them, and not on every file system."""
     try:
         return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
-    except (AttributeError, OSError):
+    except AttributeError, OSError:
         return None
 
 

@@ -24,7 +24,7 @@ def canvas_for(path: Path) -> mmap.mmap | None:
         if frame.samples > MOST_BYTES:
             return None
         canvas = mmap.mmap(-1, frame.samples, access=mmap.ACCESS_COPY)
-    except (OSError, ValueError):  # no header, no size, or no memory
+    except OSError, ValueError:  # no header, no size, or no memory
         return None
     huge_pages.touch(canvas)
     return canvas

@@ -20,7 +20,7 @@ class Format(StrEnum):
     RAW = "raw"
 
     @classmethod
-    def for_output(cls, name: str) -> "Format":
+    def for_output(cls, name: str) -> Format:
         """The format that a user means by "jpeg", "TIF" or ".webp"."""
         found = _BY_SUFFIX.get("." + name.lower().removeprefix("."))
         if found is None or found is cls.RAW:

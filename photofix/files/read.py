@@ -44,7 +44,7 @@ def as_photo(stored: Stored, path: Path, format: Format) -> Photo:
 def _blaming(path: Path, format: Format) -> Iterator[None]:
     try:
         yield
-    except (PhotofixError, ImportError):
+    except PhotofixError, ImportError:
         raise
     except MemoryError as error:
         raise PhotofixError("there is not enough memory to read the picture", "close other programs", path) from error

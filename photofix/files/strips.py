@@ -3,14 +3,11 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from photofix.cores import available_cores
-
-Result = TypeVar("Result")
 
 _MOST_THREADS = 8
 
@@ -20,7 +17,9 @@ def rows_for(width: int, pixels: int = 1 << 18) -> int:
     return max(pixels // width, 1)
 
 
-def map_strips(work: Callable[[slice], Result], height: int, rows: int, threads: int | None = None) -> Iterator[Result]:
+def map_strips[Result](
+    work: Callable[[slice], Result], height: int, rows: int, threads: int | None = None
+) -> Iterator[Result]:
     """The results of `work` on each strip of rows, from the top down."""
     if height <= rows:
         yield work(slice(0, height))

@@ -1,16 +1,13 @@
 """Run the same small kernels again and again as one CUDA graph: launching them singly takes far longer than they do."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import torch
-
-Result = TypeVar("Result")
 
 _REHEARSALS = 3  # ordinary calls first, in which libraries and optimisers make what they keep
 
 
-class Replayed(Generic[Result]):
+class Replayed[Result]:
     """`work`, recorded after a few calls and from then on replayed, on a stream of its own.
 
     It takes its inputs from tensors that stay in place, and each call's result overwrites the last. Its shapes must not

@@ -56,10 +56,10 @@ class Balance:
         red, green, blue = (round(value) for value in 255 * SRGB.encode(linear / linear.max()))
         return red, green, blue
 
-    def scaled(self, strength: float) -> "Balance":
+    def scaled(self, strength: float) -> Balance:
         return replace(self, strength=self.strength * strength)
 
-    def lit_by(self, light: Illuminant | Temperature) -> "Balance":
+    def lit_by(self, light: Illuminant | Temperature) -> Balance:
         """The same photo's balance for a light that is known."""
         if isinstance(light, Illuminant):
             return replace(self, illuminant=_unit(light.rgb), confidence=None)
@@ -80,7 +80,7 @@ class Balance:
         return asdict(self)
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Balance":
+    def from_dict(cls, stored: dict[str, Any]) -> Balance:
         return cls(**{name: _as_tuples(value) for name, value in stored.items()})
 
     @property

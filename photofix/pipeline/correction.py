@@ -29,7 +29,7 @@ class Correction:
         """A unit vector: camera RGB for a RAW file, else linear sRGB."""
         return self.balance.illuminant
 
-    def scaled(self, strength: float) -> "Correction":
+    def scaled(self, strength: float) -> Correction:
         """Less or more of the same: 0 changes nothing, 1 is this correction."""
         tone = self.tone.scaled(strength) if self.tone and strength else None
         levels = self.levels and self.levels.scaled(strength)
@@ -46,7 +46,7 @@ class Correction:
         return json.dumps(stored)
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Correction":
+    def from_json(cls, text: str | bytes) -> Correction:
         try:
             stored = json.loads(text)
             if stored["version"] > FORMAT_VERSION:

@@ -38,7 +38,7 @@ class Development:
     stops: float
 
     @classmethod
-    def of(cls, photo: Photo, correction: Correction) -> "Development":
+    def of(cls, photo: Photo, correction: Correction) -> Development:
         """All of `correction` but its tone grid."""
         balance, levels = correction.balance, correction.levels
         if balance.is_raw != (photo.sensor is not None):

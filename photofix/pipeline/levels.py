@@ -16,7 +16,7 @@ class Levels:
     shift: np.ndarray
 
     @classmethod
-    def of(cls, linear: np.ndarray) -> "Levels":
+    def of(cls, linear: np.ndarray) -> Levels:
         """From (N, 3) samples of the photo."""
         ranks = (_QUANTILES * len(linear)).astype(int)
         measured = np.log(np.sort(linear, axis=0)[ranks].clip(_DARKEST, 1), dtype=np.float64)
@@ -26,7 +26,7 @@ class Levels:
     def moves(self) -> bool:
         return bool(self.shift.any())
 
-    def scaled(self, strength: float) -> "Levels":
+    def scaled(self, strength: float) -> Levels:
         return replace(self, shift=self.shift * strength)
 
     def apply(self, linear: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ class Proxy:
     _developed: dict[Development, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, photo: Photo, shape: tuple[int, int] = (PROXY_SIDE, PROXY_SIDE)) -> "Proxy":
+    def of(cls, photo: Photo, shape: tuple[int, int] = (PROXY_SIDE, PROXY_SIDE)) -> Proxy:
         """The whole frame squeezed to `shape`, (height, width)."""
         small = _shrink(photo.pixels, photo.alpha, shape)
         visible = None
@@ -39,7 +39,7 @@ class Proxy:
         return cls(photo, np.repeat(small, 3, axis=2) if photo.is_grey else small, visible)
 
     @classmethod
-    def within(cls, photo: Photo, side: int) -> "Proxy":
+    def within(cls, photo: Photo, side: int) -> Proxy:
         """With the photo's own proportions, and no side longer than `side`."""
         height, width = photo.pixels.shape[:2]
         scale = min(side / max(height, width), 1)

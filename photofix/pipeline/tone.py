@@ -35,7 +35,7 @@ class ToneGrid:
     white: float = 1.0  # the photo's own white, where the curves end
     white_drop: float = 0.0  # how much lower that comes out
 
-    def scaled(self, strength: float) -> "ToneGrid":
+    def scaled(self, strength: float) -> ToneGrid:
         return weighted_sum([self], [strength])
 
     @cached_property

@@ -31,7 +31,9 @@ def test_flicker_in_exposure_and_colour_falls_fivefold(camera, exposure):
     linear = 0.25 * srgb_to_linear(scene(60, 90))
     frames = [camera(linear * 2 ** (random.normal(0, 0.3) + random.normal(0, 0.1, 3))) for _ in range(12)]
     corrections = [decide(frame, Settings(WhiteBalanceMode.OFF, exposure), StandInNetworks()) for frame in frames]
-    alone, together = (list(map(rendered, frames, chosen)) for chosen in (corrections, steady(corrections)))
+    alone, together = (
+        list(map(rendered, frames, chosen, strict=True)) for chosen in (corrections, steady(corrections))
+    )
     assert flicker(together) < flicker(alone) / 5
 
 

@@ -28,7 +28,7 @@ class Model(Enum):
         return {Model.GREY: 1, Model.CMYK: 4}.get(self, 3)
 
     @classmethod
-    def of(cls, samples: np.ndarray) -> "Model":
+    def of(cls, samples: np.ndarray) -> Model:
         """For (H, W, C) samples that are grey or RGB, with or without alpha."""
         return cls.GREY if samples.shape[2] < 3 else cls.RGB
 

@@ -119,7 +119,7 @@ def _has_other_views(index: bytes) -> bool:
         structure = Structure(io.BytesIO(index))
         pictures = structure.directory(structure.first)[0][_PICTURE_LIST].data
         kinds = [kind for (kind,) in struct.iter_unpack(structure.order + "I12x", pictures)]
-    except (ValueError, KeyError, struct.error):
+    except ValueError, KeyError, struct.error:
         return False
     return any(kind >> 16 & 0xFF == _MULTI_FRAME_CLASS for kind in kinds[1:])
 

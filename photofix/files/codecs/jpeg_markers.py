@@ -38,7 +38,7 @@ class Frame:
     sampling: tuple[tuple[int, int], ...]  # each component's factors, across and down
 
     @classmethod
-    def of(cls, segments: Segments) -> "Frame":
+    def of(cls, segments: Segments) -> Frame:
         for marker, data in segments:
             if marker in _FRAMES and len(data) >= 9:
                 bits, height, width = struct.unpack_from(">BHH", data)

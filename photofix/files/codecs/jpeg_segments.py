@@ -33,7 +33,7 @@ class Header:
     size: int
 
     @classmethod
-    def read(cls, file: BinaryIO) -> "Header":
+    def read(cls, file: BinaryIO) -> Header:
         return cls(read_segments(file), file.tell())
 
     def find(self, marker: int, signature: bytes = b"") -> list[bytes]:

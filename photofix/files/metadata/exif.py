@@ -71,7 +71,7 @@ class Exif:
     maker_note: MakerNote | None = None
 
     @classmethod
-    def from_block(cls, block: bytes) -> "Exif":
+    def from_block(cls, block: bytes) -> Exif:
         """From the EXIF block of a JPEG, PNG, WebP or HEIF file; ValueError if it is none."""
         structure = Structure(io.BytesIO(block.removeprefix(PREFIX)))
         main, following = structure.directory(structure.first)
@@ -83,7 +83,7 @@ class Exif:
         return replace(exif, main=kept, maker_note=MakerNote.from_block(note, structure) if note else None)
 
     @classmethod
-    def from_file(cls, structure: Structure) -> "Exif":
+    def from_file(cls, structure: Structure) -> Exif:
         """From a TIFF or RAW file, whose main directory holds much else."""
         main = structure.directory(structure.first)[0]
         exif, note = cls._read(structure, main)
@@ -95,7 +95,7 @@ class Exif:
         )
 
     @classmethod
-    def _read(cls, structure: Structure, main: Directory) -> tuple["Exif", Field | None]:
+    def _read(cls, structure: Structure, main: Directory) -> tuple[Exif, Field | None]:
         photo = structure.directory(integer(main, Tag.PHOTO_DIRECTORY))[0]
         gps = structure.directory(integer(main, Tag.GPS_DIRECTORY))[0]
         interop = structure.directory(integer(photo, Tag.INTEROP_DIRECTORY))[0]
@@ -114,21 +114,21 @@ class Exif:
         space, index = integer(self.photo, Tag.COLOUR_SPACE), self.interop.get(Tag.INTEROP_INDEX)
         return space == _SONY_ADOBE_RGB or (space != _SRGB and index is not None and index.text == "R03")
 
-    def upright(self, height: int, width: int) -> "Exif":
+    def upright(self, height: int, width: int) -> Exif:
         """For a picture of this size that needs no turning."""
         size = {Tag.WIDTH: width, Tag.HEIGHT: height}
         photo = self.photo | {tag: Field.of_integers(Kind.LONG, size[tag]) for tag in size if tag in self.photo}
         main = self.main | ({Tag.ORIENTATION: Field.of_integers(Kind.SHORT, 1)} if Tag.ORIENTATION in self.main else {})
         return replace(self, main=main, photo=photo)
 
-    def recoloured(self, is_srgb: bool) -> "Exif":
+    def recoloured(self, is_srgb: bool) -> Exif:
         """For a picture that has left the colour space it was stored in."""
         space = Field.of_integers(Kind.SHORT, _SRGB if is_srgb else _UNCALIBRATED)
         main = {tag: value for tag, value in self.main.items() if tag not in _COLOUR_DEFINITION}
         photo = {tag: value for tag, value in self.photo.items() if tag != Tag.GAMMA}
         return replace(self, main=main, photo=photo and photo | {Tag.COLOUR_SPACE: space}, interop={})
 
-    def within(self, limit: int) -> tuple["Exif", str]:
+    def within(self, limit: int) -> tuple[Exif, str]:
         """Without its largest parts, so that its block takes `limit` bytes at most; and what was dropped, in words."""
         exif = replace(self, maker_note=None)
         if len(exif.to_block()) <= limit:

@@ -40,16 +40,16 @@ class Field:
     position: int = 0
 
     @classmethod
-    def of_integers(cls, kind: Kind, *values: int) -> "Field":
+    def of_integers(cls, kind: Kind, *values: int) -> Field:
         return cls(kind, struct.pack(f"<{len(values)}{_CODES[kind][0]}", *values))
 
     @classmethod
-    def of_fractions(cls, *values: float) -> "Field":
+    def of_fractions(cls, *values: float) -> Field:
         fractions = (Fraction(value).limit_denominator(min(100_000, int(1e9 / (value + 1)))) for value in values)
         return cls.of_integers(Kind.RATIONAL, *(part for value in fractions for part in value.as_integer_ratio()))
 
     @classmethod
-    def of_text(cls, text: str) -> "Field":
+    def of_text(cls, text: str) -> Field:
         return cls(Kind.ASCII, text.encode() + b"\0")
 
     @property

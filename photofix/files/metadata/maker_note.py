@@ -18,7 +18,7 @@ class MakerNote:
     span: bytes  # the note, then any bytes after it that it may point at
 
     @classmethod
-    def from_block(cls, note: Field, structure: Structure) -> "MakerNote":
+    def from_block(cls, note: Field, structure: Structure) -> MakerNote:
         """Some cameras understate their note's size, so keep all that follows it and that no other tag has claimed."""
         end = note.position + len(note.data)
         tail = bytearray(structure.read(end, structure.size))
@@ -29,7 +29,7 @@ class MakerNote:
         return cls(note.position, len(note.data), _without_previews(span))
 
     @classmethod
-    def from_file(cls, note: Field) -> "MakerNote":
+    def from_file(cls, note: Field) -> MakerNote:
         """From a TIFF or RAW file, where pixels surround it."""
         position = note.position if note.position <= _FARTHEST_PIN else 8
         return cls(position, len(note.data), _without_previews(_cut_out(note, position)))

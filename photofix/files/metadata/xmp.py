@@ -123,7 +123,7 @@ class Packet:
                     values = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", values[0])]
                 self.add(name, values, list_kind)
 
-    def merge(self, extension: "Packet") -> None:
+    def merge(self, extension: Packet) -> None:
         """Take in the properties that a JPEG kept in its extended packet."""
         self.remove(_NAMESPACES["xmpNote"] + "HasExtendedXMP")
         for description in extension._descriptions():

@@ -141,7 +141,7 @@ def _clipping_level(raw: rawpy.RawPy) -> int:
         return white
     top = int(bright[-10])  # past the odd hot pixel
     band = (top - black) / 100
-    at_top, just_below = np.histogram(bright, [top - 5 * band, top - band, top + 1])[0][::-1]
+    at_top, just_below = np.histogram(bright, [top - 5 * band, top - band, top + 1])[0][::-1].tolist()
     return min(white, round(top - band)) if at_top > max(2 * just_below, 40) and top < white else white
 
 

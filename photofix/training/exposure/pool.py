@@ -5,7 +5,6 @@ import random
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -24,8 +23,6 @@ PASSES_PER_SHARD = 4  # reading is slower than a step, so each picture is used a
 # How often a scene is drawn. Real exposures are scarce, and teach what spoiling cannot.
 SCENE_WEIGHT = {Kind.GOOD: 1.0, Kind.BRACKET: 5.0, Kind.PAIR: 3.0}
 
-Loaded = TypeVar("Loaded")
-
 
 @dataclass(frozen=True)
 class Pool:
@@ -43,7 +40,7 @@ class Pool:
     @classmethod
     def load(
         cls, scenes: Sequence[Scene], sight: Sight | None, device: torch.device, warn: Callable[[object], None]
-    ) -> "Pool":
+    ) -> Pool:
         """Scenes that cannot be read are passed to `warn` and left out. Without `sight`, no people are found."""
         loaded: list[np.ndarray] = []
         items: list[tuple[int, int, int, float, float, bool]] = []
@@ -79,7 +76,7 @@ def _people(pictures: Tensor, targets: Tensor, sight: Sight | None) -> Tensor:
     return torch.cat([sight.people(pictures[some] / 255) for some in distinct.split(16)])[rows]
 
 
-class Shards(Generic[Loaded]):
+class Shards[Loaded]:
     """What `load` makes of the shard for a step. It depends on the step alone, so a resumed run sees the same."""
 
     def __init__(self, scenes: Sequence[Scene], batch: int, load: Callable[[Sequence[Scene]], Loaded]) -> None:

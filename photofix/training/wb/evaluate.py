@@ -24,7 +24,7 @@ class Errors:
     worst_quarter: float
 
     @classmethod
-    def of(cls, degrees: np.ndarray) -> "Errors":
+    def of(cls, degrees: np.ndarray) -> Errors:
         ordered, quarter = np.sort(degrees), max(len(degrees) // 4, 1)
         low, median, high = np.quantile(ordered, (0.25, 0.5, 0.75))
         trimean = (low + 2 * median + high) / 4
