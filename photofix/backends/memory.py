@@ -14,7 +14,8 @@ def keep_freed_memory() -> None:
 
     It keeps freed memory up to twice the largest block under 32 MB that it has seen freed: see mallopt(3). A second
     such block then comes from the calling thread's heap. NumPy asks Linux to give it huge pages, which spares the
-    arrays that take its place thousands of page faults. Neither is touched, so they cost nothing, with any allocator.
+    arrays that take its place thousands of page faults; so it is left out where huge pages have proved slow. Neither is
+    touched, so they cost nothing, with any allocator.
     """
     _raise_limit()
     if not huge_pages.proved_slow.is_set():
