@@ -37,7 +37,7 @@ def result_names(photos: Sequence[str], destination: str | None, format: Format 
     if destination in ("", "-"):
         raise UsageError("results go to files, not to stdout", "give -o a file or a folder")
     path = Path(destination)
-    if destination.endswith(("/", os.sep)) or path.is_dir() or not path.suffix:
+    if destination.endswith(("/", os.sep)) or path.is_dir() or path.suffix in ("", "."):
         names = {photo: output_name(Path(photo).name, Path(photo), format) for photo in photos}
         return settle_names({photo: str(path / name) for photo, name in names.items()})
     if len(photos) > 1:

@@ -29,7 +29,7 @@ def same_file(first: Path, second: Path) -> bool:
     """
     try:
         return first.resolve().samefile(second.resolve())
-    except OSError, RuntimeError:  # missing, or a loop of links
+    except OSError:  # missing, or a loop of links
         return False
 
 
@@ -37,7 +37,7 @@ def check_target(target: Path, *, source: Path | None = None, overwrite: bool = 
     """Refuse an output that is the input, or that exists and may not be replaced. Cheap: call it before the work."""
     if source is not None and same_file(source, target):
         raise PhotofixError("the output would replace the input", "choose another name", target)
-    if os.path.exists(target) and not os.path.isfile(target):  # noqa: PTH110, PTH113 (pathlib's raise on long names)
+    if target.exists() and not target.is_file():
         raise PhotofixError("the output is a folder or a device", "choose another name", target)
     if not overwrite and os.path.lexists(target):
         raise PhotofixError("the output exists already", "pass --overwrite or choose another name", target)

@@ -70,6 +70,11 @@ def test_equal_names_from_two_folders_both_survive(photofix):
     ]
 
 
+def test_a_new_name_that_ends_in_a_dot_is_a_folder(photofix):
+    assert photofix("enhance", "a.jpg", "-o", "Smith Jr.").code == 0
+    assert Path("Smith Jr.", "a.jpg").is_file()
+
+
 def test_an_existing_output_needs_overwrite(photofix):
     Path("a_fixed.jpg").write_text("mine")
     assert photofix("enhance", "a.jpg").code == 1
