@@ -97,7 +97,7 @@ def _refusals(photos: Sequence[str], targets: dict[str, Targets], request: Reque
             continue
         seen.add(photo)
         try:
-            if os.path.isdir(photo):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+            if os.path.isdir(photo):  # noqa: PTH112 (to pathlib an empty name is the current folder)
                 raise PhotofixError("this is a folder", "use `photofix batch`")
             for target in filter(None, vars(targets[photo]).values()):
                 _claim(Path(target), inputs, taken, overwrite=request.output.overwrite)
